@@ -1,0 +1,66 @@
+"""Array types, and operations on trees of arrays.
+
+A tree is an array, None, or a tuple or named tuple of trees. Features and everything that a
+recogniser learns are trees, so that cutting, joining and saving them is written once.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats: TypeAlias = NDArray[np.floating[Any]]
+Integers: TypeAlias = NDArray[np.integer[Any]]
+Booleans: TypeAlias = NDArray[np.bool_]
+Image: TypeAlias = NDArray[Any]
+"""(rows, columns) or (rows, columns, RGB), from 0 to 255: uint8, or float32 for finer steps."""
+
+Tree = TypeVar("Tree")
+
+STORED_TYPES: dict[str, Any] = {}
+
+
+def stored(name: str) -> Callable[[type[Tree]], type[Tree]]:
+    """Let model files hold a named tuple. `name` and the fields are part of the file format."""
+
+    def register(kind: type[Tree]) -> type[Tree]:
+        STORED_TYPES[name] = kind
+        return kind
+
+    return register
+
+
+def map_trees(function: Callable[..., Any], tree: Tree, *others: Tree) -> Tree:
+    """Apply `function` to the corresponding arrays of trees of one structure."""
+    first: Any = tree
+    if first is None:
+        return tree
+    if isinstance(first, tuple):
+        children = [map_trees(function, *nodes) for nodes in zip(first, *others, strict=True)]  # type: ignore[call-overload]
+        first = getattr(first, "_make", tuple)(children)
+    else:
+        first = function(first, *others)
+    result: Tree = first
+    return result
+
+
+def leaves(tree: Any) -> Iterator[NDArray[Any]]:
+    """Every array of a tree."""
+    if isinstance(tree, tuple):
+        for child in tree:
+            yield from leaves(child)
+    elif tree is not None:
+        yield tree
+
+
+def take(tree: Tree, indices: Integers | Booleans | slice) -> Tree:
+    """Select along the first axis of every array."""
+    return map_trees(lambda array: array[indices], tree)
+
+
+def concatenate(trees: Sequence[Tree]) -> Tree:
+    """Join along the first axis of every array."""
+    if len(trees) == 1:
+        return trees[0]
+    return map_trees(lambda *arrays: np.concatenate(arrays), *trees)

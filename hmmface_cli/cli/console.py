@@ -1,0 +1,66 @@
+"""Results go to standard output; progress and errors go to standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rich.console import Console
+from rich.text import Text
+
+from hmmface_cli.kernels import compilation
+from hmmface_cli.reports.text import printable
+
+# Users' text is never read as markup or emoji codes.
+output = Console(markup=False, emoji=False, highlight=False)
+messages = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+
+def say(line: str) -> None:
+    """Print one line of a result."""
+    output.print(printable(line), soft_wrap=True)
+
+
+def note(line: str) -> None:
+    """Print a remark that is no part of the result."""
+    messages.print(printable(line), soft_wrap=True)
+
+
+def complain(line: str) -> None:
+    messages.print(Text.assemble(("Error: ", "bold red"), printable(line)), soft_wrap=True)
+
+
+def print_json(document: Any) -> None:
+    sys.stdout.write(json.dumps(document, indent=2, allow_nan=False) + "\n")
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal, moved by calling it with the amounts done and in all."""
+    if not messages.is_terminal:
+        yield lambda done, total: None
+        return
+    from rich.progress import Progress, TextColumn
+
+    columns = TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:]
+    with Progress(*columns, console=messages, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(printable(label), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+@contextmanager
+def showing_compilation() -> Iterator[None]:
+    """Tell a terminal why a first run is slow."""
+
+    def announce(active: bool) -> None:
+        compilation.compiling.on_change = silent
+        messages.print("Compiling kernels for this machine; later runs skip this.", style="dim")
+
+    silent = compilation.compiling.on_change
+    if messages.is_terminal:
+        compilation.compiling.on_change = announce
+    try:
+        yield
+    finally:
+        compilation.compiling.on_change = silent

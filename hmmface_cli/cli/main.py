@@ -1,0 +1,30 @@
+"""The entry point: run a command and turn its failure into one line and an exit status."""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+from hmmface_cli.cli import commands
+from hmmface_cli.cli.app import app
+from hmmface_cli.cli.console import complain, showing_compilation
+from hmmface_cli.errors import InputError
+
+BAD_INPUT = 2
+FAILURE = 1
+
+
+def main(arguments: list[str] | None = None) -> None:
+    for module in pkgutil.iter_modules(commands.__path__):
+        import_module(f"{commands.__name__}.{module.name}")
+    try:
+        with showing_compilation():
+            app(arguments, prog_name="hmmface")
+    except InputError as error:
+        complain(str(error))
+        sys.exit(BAD_INPUT)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        sys.exit(FAILURE)
+    except MemoryError:
+        complain("out of memory")
+        sys.exit(FAILURE)

@@ -1,0 +1,51 @@
+"""The options that several commands share."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from hmmface_cli.config.base import Config
+
+ALL_CORES = os.cpu_count() or 1
+
+Database = Annotated[
+    str,
+    Option(
+        "--db",
+        metavar="DB",
+        help="orl, yale, yale-original, yale-b, cuhk, demo, or a folder, archive, CSV or .mat.",
+    ),
+]
+ConfigName = Annotated[
+    str, Option("--config", "-c", metavar="CONFIG", help="A preset's name or a YAML file.")
+]
+SplitName = Annotated[
+    str | None,
+    Option(
+        "--split",
+        metavar="SPLIT",
+        help="first:5, images:1,5,6,8,10, random:5x20, all:5, kfold:5, loo, or a CSV file.",
+    ),
+]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change one setting; may be repeated."),
+]
+Seed = Annotated[int, Option("--seed", min=0, help="The seed of random splits.")]
+Jobs = Annotated[
+    int, Option("--jobs", "-j", min=1, max=1024, help="Threads. Results do not depend on it.")
+]
+Out = Annotated[Path | None, Option("--out", metavar="DIR", help="Write the results here.")]
+Force = Annotated[bool, Option("--force", help="Replace existing results.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
+
+
+def chosen_config(name: str, settings: list[str] | None) -> "Config":
+    """The config that `--config` and `--set` describe."""
+    from hmmface_cli.config.loading import load_config
+    from hmmface_cli.config.overrides import parse_overrides
+
+    return load_config(name, parse_overrides(settings or ()))

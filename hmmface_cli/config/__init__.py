@@ -1,0 +1,1 @@
+"""The schema and the YAML reader. Nothing here imports NumPy."""

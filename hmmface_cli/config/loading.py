@@ -1,0 +1,94 @@
+"""A preset's name, a file or a mapping to a checked config."""
+
+import pkgutil
+from collections.abc import Mapping
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BeforeValidator, SerializeAsAny
+
+from hmmface_cli.config import methods
+from hmmface_cli.config.base import Config
+from hmmface_cli.config.overrides import overridden
+from hmmface_cli.config.presets import DEFAULT_PRESET, presets
+from hmmface_cli.config.validation import suggestion, validate
+from hmmface_cli.config.yaml import read_yaml
+from hmmface_cli.errors import InputError
+
+Source = str | Path | Mapping[str, Any] | Config
+Class = TypeVar("Class", bound=type)
+
+
+def load_config(
+    source: Source = DEFAULT_PRESET, overrides: Mapping[str, Any] | None = None
+) -> Config:
+    """The config that `source` names or holds, with `overrides` by dotted key.
+
+    >>> load_config("paper", {"model.states": 5}).model.states
+    5
+    """
+    if isinstance(source, Config):
+        config = source
+    elif isinstance(source, Mapping):
+        config = _from_tree(source)
+    else:
+        path = Path(source)
+        if str(source).lower() in presets() or not (path.suffix or path.is_file()):
+            path = _preset(str(source))
+        tree = read_yaml(path)
+        try:
+            config = _from_tree(tree)
+        except InputError as error:
+            raise InputError(f"{source}: {error}") from None
+    return _from_tree(overridden(config, overrides)) if overrides else config
+
+
+@cache
+def schemas() -> dict[str, type[Config]]:
+    """Each method's schema, by name."""
+    for module in pkgutil.iter_modules(methods.__path__):
+        import_module(f"{methods.__name__}.{module.name}")
+    named = {schema.model_fields["method"].default: schema for schema in _descendants(Config)}
+    return {name: schema for name, schema in named.items() if isinstance(name, str)}
+
+
+def _from_tree(tree: Mapping[str, Any]) -> Config:
+    settings = _extended(tree)
+    method = str(settings.get("method", "hmm")).lower()
+    if method not in schemas():
+        raise InputError(f"method: no method {method}; {suggestion(method, sorted(schemas()))}")
+    return validate(schemas()[method], settings | {"method": method})
+
+
+def _extended(tree: Mapping[str, Any]) -> dict[str, Any]:
+    """`tree` laid over the preset that it `extends`, section by section."""
+    settings = {key: value for key, value in tree.items() if value is not None}
+    if "extends" not in settings:
+        return settings
+    base = _extended(read_yaml(_preset(str(settings.pop("extends")))))
+    for key, value in settings.items():
+        both_sections = isinstance(value, dict) and isinstance(base.get(key), dict)
+        base[key] = base[key] | value if both_sections else value
+    return base
+
+
+def _preset(name: str) -> Path:
+    if name.lower() not in presets():
+        raise InputError(f"no preset or config file {name}; {suggestion(name, list(presets()))}")
+    return presets()[name.lower()]
+
+
+def _descendants(parent: Class) -> list[Class]:
+    return [kin for child in parent.__subclasses__() for kin in (child, *_descendants(child))]
+
+
+def _inner(source: Any) -> Config:
+    if not isinstance(source, str | Mapping | Config):
+        raise InputError("expected a preset's name or a method's settings")
+    return load_config({"extends": source} if isinstance(source, str) else source)
+
+
+InnerConfig = Annotated[SerializeAsAny[Config], BeforeValidator(_inner)]
+"""A field that holds another method's config, written out or as a preset's name."""

@@ -1,0 +1,1 @@
+"""The schema of every method. A module here is found without being listed anywhere."""

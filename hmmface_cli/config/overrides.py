@@ -1,0 +1,36 @@
+"""Change settings by dotted key, as `--set` does."""
+
+from collections.abc import Iterable, Mapping
+from copy import deepcopy
+from typing import Any
+
+from hmmface_cli.config.section import Section
+from hmmface_cli.config.yaml import normal_key, parse_yaml
+from hmmface_cli.errors import InputError
+
+
+def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
+    """`KEY=VALUE` texts as a mapping. A value in brackets is YAML, and any other is itself."""
+    overrides = {}
+    for assignment in assignments:
+        key, equals, value = (part.strip() for part in assignment.partition("="))
+        if not key or not equals:
+            raise InputError(f"--set {assignment}: expected KEY=VALUE, such as model.states=5")
+        is_yaml = value[:1] + value[-1:] in ("[]", "{}", '""', "''") or value in ("", "null")
+        overrides[normal_key(key)] = parse_yaml(value, f"--set {key}") if is_yaml else value
+    return overrides
+
+
+def overridden(settings: Section, overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """The plain tree of `settings` with the overrides in place, not yet checked."""
+    tree = settings.model_dump(mode="json")
+    for key, value in overrides.items():
+        *parents, last = normal_key(key).split(".")
+        node: Any = tree
+        try:
+            for part in parents:
+                node = node[int(part)] if isinstance(node, list) else node.setdefault(part, {})
+            node[int(last) if isinstance(node, list) else last] = deepcopy(value)
+        except (AttributeError, IndexError, TypeError, ValueError):
+            raise InputError(f"{key}: no such key") from None
+    return tree

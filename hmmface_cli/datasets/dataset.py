@@ -1,0 +1,62 @@
+"""Labelled images in memory."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from hmmface_cli.arrays import Image, Integers
+
+
+class Split(NamedTuple):
+    """The role of images in one trial, as indices into a dataset."""
+
+    background: Integers
+    """What is shared between people is learnt from these: the gallery, unless set apart."""
+    gallery: Integers
+    probes: Integers
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Images ordered by person, then in natural order of their names."""
+
+    name: str
+    people: tuple[str, ...]
+    images: Sequence[Image]
+    labels: Integers
+    """Each image's index into `people`."""
+    files: Sequence[str]
+    """Each image's name within the database."""
+    conditions: Sequence[str] | None = None
+    """Each image's lighting or expression, where the database names them."""
+    modalities: Integers | None = None
+    """In a paired database: 0 for the gallery's modality and 1 for the probes'."""
+    protocol: Split | None = None
+    """The database's own split, if it has one."""
+    synthetic: bool = False
+
+    @cached_property
+    def digests(self) -> tuple[str, ...]:
+        """Each image's digest."""
+        return tuple(map(image_digest, self.images))
+
+    @cached_property
+    def digest(self) -> str:
+        """One digest of every image and label."""
+        entries = zip(self.labels.tolist(), self.digests, strict=True)
+        listing = ascii([(self.people[label], digest) for label, digest in entries])
+        return hashlib.sha256(listing.encode()).hexdigest()
+
+    @cached_property
+    def photographs(self) -> Integers:
+        """A number for each image, which twins (one photograph under two names) share."""
+        return np.unique(self.digests, return_inverse=True)[1]
+
+
+def image_digest(image: Image) -> str:
+    """A digest of the pixels, whatever file they came from."""
+    return hashlib.sha256(str(image.shape).encode() + image.tobytes()).hexdigest()[:32]

@@ -1,0 +1,1 @@
+"""Splits, metrics, trials and sweeps, giving plain result records."""

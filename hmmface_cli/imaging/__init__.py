@@ -1,0 +1,1 @@
+"""Read, resize and filter images and video."""

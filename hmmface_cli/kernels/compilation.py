@@ -1,0 +1,45 @@
+"""When kernels are being compiled or loaded, for honest timings and a status line.
+
+This module imports no numba, so anything may watch it at no cost.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+
+
+class Span:
+    """The time during which at least one thread is inside some activity."""
+
+    def __init__(self) -> None:
+        self.seconds = 0.0
+        self.on_change: Callable[[bool], None] = lambda active: None
+        self._depth = 0
+        self._since = 0.0
+        self._lock = threading.Lock()
+
+    def enter(self) -> None:
+        with self._lock:
+            self._depth += 1
+            if self._depth == 1:
+                self._since = time.perf_counter()
+                self.on_change(True)
+
+    def leave(self) -> None:
+        with self._lock:
+            self._depth -= 1
+            if self._depth == 0:
+                self.seconds += time.perf_counter() - self._since
+                self.on_change(False)
+
+
+loading = Span()
+"""Compiling kernels or reading them from the cache."""
+
+compiling = Span()
+"""Compiling alone, which happens once on each machine."""
+
+
+def working_clock() -> float:
+    """Seconds on a clock that leaves out the compiling and loading of kernels."""
+    return time.perf_counter() - loading.seconds

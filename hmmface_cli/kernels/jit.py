@@ -1,0 +1,71 @@
+"""The one way that a kernel is compiled and cached."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.core import event
+
+from hmmface_cli.kernels import compilation
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# These flags keep infinities and NaN meaningful, which `fastmath=True` does not.
+OPTIONS = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"},
+    "no_cfunc_wrapper": True,
+}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, and cache it on disk.
+
+    numba does not notice a change in a callee from another file, so the cache folder is named
+    after all the source that the kernel can reach.
+    """
+    compiled = numba.njit(**OPTIONS)(function)
+    chosen = numba.config.CACHE_DIR
+    root = Path(chosen or platformdirs.user_cache_path("hmmface") / "kernels")
+    numba.config.CACHE_DIR = str(root / _source_digest(function.__module__.rpartition(".")[2]))
+    with suppress(RuntimeError):  # With nowhere to write, compile in every process.
+        compiled.enable_caching()
+    numba.config.CACHE_DIR = chosen
+    return cast(Function, compiled)
+
+
+def inline(function: Function) -> Function:
+    """Compile a function that only kernels call, into each of them."""
+    return cast(
+        Function, numba.njit(**OPTIONS, forceinline=True, no_cpython_wrapper=True)(function)
+    )
+
+
+@cache
+def _source_digest(module: str) -> str:
+    source = Path(__file__).with_name(f"{module}.py").read_text(encoding="utf-8")
+    imported = re.findall(r"^from hmmface_cli\.kernels\.(\w+) import", source, re.MULTILINE)
+    reachable = source + "".join(map(_source_digest, imported))
+    return hashlib.sha256(reachable.encode()).hexdigest()[:16]
+
+
+class _Listener(event.Listener):  # type: ignore[misc]
+    def __init__(self, span: compilation.Span) -> None:
+        self.span = span
+
+    def on_start(self, _: object) -> None:
+        self.span.enter()
+
+    def on_end(self, _: object) -> None:
+        self.span.leave()
+
+
+event.register("numba:compiler_lock", _Listener(compilation.loading))
+event.register("numba:compile", _Listener(compilation.compiling))

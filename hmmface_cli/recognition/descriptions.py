@@ -1,0 +1,53 @@
+"""The features of many images, computed once if they fit in memory and on demand if not."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from hmmface_cli.arrays import Image, Integers, concatenate, leaves, take
+from hmmface_cli.kernels.compilation import working_clock
+from hmmface_cli.recognition.recognizer import AnyRecognizer, Features
+from hmmface_cli.threads import chunks, in_threads
+
+MEMORY_BUDGET = 256 << 20
+"""Bytes of features that are held at once."""
+
+IMAGES_AT_ONCE = 64
+
+
+class Descriptions:
+    """What a recogniser makes of each image, for use by any number of splits."""
+
+    def __init__(self, recognizer: AnyRecognizer, images: Sequence[Image], jobs: int = 1) -> None:
+        _keep_blas_to_one_thread()
+        self._recognizer = recognizer
+        self._images = images
+        self._kept: Features = None
+        self.bytes_per_image = sum(part.nbytes for part in leaves(recognizer.describe([images[0]])))
+        self.seconds_per_image = 0.0
+        """The time that `take` saves by not describing an image again, which timings add back."""
+        if self.bytes_per_image * len(images) <= MEMORY_BUDGET:
+            started = working_clock()
+            self._kept = self.take(np.arange(len(images)), jobs)
+            self.seconds_per_image = (working_clock() - started) / len(images)
+
+    def __len__(self) -> int:
+        return len(self._images)
+
+    def take(self, indices: Integers, jobs: int = 1) -> Features:
+        """The features of some images."""
+        if self._kept is not None:
+            return take(self._kept, indices)
+
+        def describe(chunk: slice) -> Features:
+            return self._recognizer.describe([self._images[index] for index in indices[chunk]])
+
+        return concatenate(list(in_threads(describe, chunks(len(indices), IMAGES_AT_ONCE), jobs)))
+
+
+@cache
+def _keep_blas_to_one_thread() -> None:
+    """Our products are small, and their rounding must not depend on the number of cores."""
+    ThreadpoolController().limit(limits=1, user_api="blas")

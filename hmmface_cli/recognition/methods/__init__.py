@@ -1,0 +1,1 @@
+"""One module for each value of a config's `method`, naming its class as `RECOGNIZER`."""

@@ -1,0 +1,130 @@
+"""A trained recogniser and its people. Work goes in chunks that do not depend on `jobs`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from hmmface_cli.arrays import Floats, Integers, concatenate, take
+from hmmface_cli.datasets.dataset import Dataset, Split
+from hmmface_cli.recognition.descriptions import MEMORY_BUDGET, Descriptions
+from hmmface_cli.recognition.recognizer import AnyRecognizer, Samples
+from hmmface_cli.threads import chunks, in_threads
+
+CHUNK_BYTES = 8 << 20
+PEOPLE_AT_ONCE = 64
+PROBES_AT_ONCE = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    recognizer: AnyRecognizer
+    shared: Any
+    people: tuple[str, ...]
+    templates: Any
+    owners: Integers
+    """Each template's index into `people`, in ascending order."""
+
+    def score(
+        self, descriptions: Descriptions, probes: Integers | None = None, jobs: int = 1
+    ) -> Floats:
+        """(probes, people): each person's best template. By default every image is a probe."""
+        indices = np.arange(len(descriptions)) if probes is None else probes
+        scores = np.empty((len(indices), len(self.people)), np.float32)
+
+        def score_chunk(chunk: slice) -> None:
+            features = descriptions.take(indices[chunk])
+            by_template = self.recognizer.score(self.shared, self.templates, features)
+            scores[chunk] = best_by_owner(by_template, self.owners)
+
+        size = min(PROBES_AT_ONCE, CHUNK_BYTES // descriptions.bytes_per_image)
+        list(in_threads(score_chunk, chunks(len(indices), size), jobs))
+        return scores
+
+    def joined(self, other: "Model") -> "Model":
+        """With the templates of another model that has the same shared part."""
+        people = tuple(dict.fromkeys(self.people + other.people))
+        position = {person: index for index, person in enumerate(people)}
+        moved = np.array([position[person] for person in other.people], np.intp)
+        owners = np.concatenate([self.owners, moved[other.owners]])
+        order = np.argsort(owners, kind="stable")
+        templates = take(concatenate([self.templates, other.templates]), order)
+        return replace(self, people=people, templates=templates, owners=owners[order])
+
+    def without(self, person: str) -> "Model":
+        """With one person's templates removed."""
+        index = self.people.index(person)
+        kept = self.owners != index
+        return replace(
+            self,
+            people=self.people[:index] + self.people[index + 1 :],
+            templates=take(self.templates, kept),
+            owners=(self.owners - (self.owners > index))[kept],
+        )
+
+
+def train(
+    recognizer: AnyRecognizer,
+    descriptions: Descriptions,
+    dataset: Dataset,
+    split: Split,
+    jobs: int = 1,
+) -> Model:
+    """Fit on a split's background and enrol its gallery. Its probes are never looked at."""
+    background = _within_budget(split.background, dataset.labels, descriptions.bytes_per_image)
+    shared = recognizer.fit(_samples(descriptions, dataset, background, jobs))
+    return enroll(recognizer, shared, descriptions, dataset, split.gallery, jobs)
+
+
+def enroll(
+    recognizer: AnyRecognizer,
+    shared: Any,
+    descriptions: Descriptions,
+    dataset: Dataset,
+    gallery: Integers,
+    jobs: int = 1,
+) -> Model:
+    """A model of the people in `gallery`, on a shared part that is already fitted."""
+    gallery = np.sort(gallery)
+    labels, firsts = np.unique(dataset.labels[gallery], return_index=True)
+    bounds = np.append(firsts, len(gallery))
+
+    def enroll_chunk(people: slice) -> tuple[Any, Integers]:
+        images = gallery[bounds[people.start] : bounds[people.stop]]
+        samples = _samples(descriptions, dataset, images)
+        return recognizer.enroll(shared, samples), recognizer.owners(samples) + people.start
+
+    bytes_per_person = descriptions.bytes_per_image * len(gallery) // len(labels)
+    size = min(PEOPLE_AT_ONCE, CHUNK_BYTES // bytes_per_person)
+    parts = chunks(len(labels), size if recognizer.enrolls_apart else len(labels))
+    templates, owners = concatenate(list(in_threads(enroll_chunk, parts, jobs)))
+    people: Sequence[str] = [dataset.people[label] for label in labels]
+    return Model(recognizer, shared, tuple(people), templates, owners)
+
+
+def best_by_owner(scores: Floats, owners: Integers) -> Floats:
+    """(probes, templates) to (probes, people), for owners in ascending order."""
+    if len(owners) == owners[-1] + 1:
+        return scores
+    return np.maximum.reduceat(scores, np.flatnonzero(np.diff(owners, prepend=-1)), axis=1)
+
+
+def _samples(
+    descriptions: Descriptions, dataset: Dataset, images: Integers, jobs: int = 1
+) -> Samples:
+    labels = np.unique(dataset.labels[images], return_inverse=True)[1]
+    return Samples(descriptions.take(images, jobs), labels, take(dataset.modalities, images))
+
+
+def _within_budget(images: Integers, labels: Integers, bytes_per_image: int) -> Integers:
+    """All the images if their features fit in memory; otherwise those of evenly spaced people."""
+    images = np.sort(images)
+    room = max(MEMORY_BUDGET // bytes_per_image, 1)
+    if len(images) <= room:
+        return images
+    people = np.unique(labels[images])
+    most_people = max(room // 4, 1)  # Many people with a few images each teach the most.
+    images = images[np.isin(labels[images], people[:: -(-len(people) // most_people)])]
+    position = np.arange(len(images)) - np.searchsorted(labels[images], labels[images])
+    return np.sort(images[np.argsort(position, kind="stable")[:room]])

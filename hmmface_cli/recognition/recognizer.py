@@ -1,0 +1,113 @@
+"""The one interface that every method has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+
+from hmmface_cli.arrays import Floats, Image, Integers
+from hmmface_cli.config.base import Config
+from hmmface_cli.imaging.preparation import prepare
+
+Settings = TypeVar("Settings", bound=Config)
+Shared = TypeVar("Shared")
+Templates = TypeVar("Templates")
+
+Features: TypeAlias = Any
+"""An array, or a tree of arrays, whose first axis runs over images."""
+
+
+class Samples(NamedTuple):
+    """Described images, ordered by person."""
+
+    features: Features
+    labels: Integers
+    """Each image's person, counted from 0 with no gaps."""
+    modalities: Integers | None = None
+    """In a paired background: 0 for the gallery's modality and 1 for the probes'."""
+
+    @property
+    def people(self) -> int:
+        return int(self.labels[-1]) + 1
+
+
+class Recognizer(ABC, Generic[Settings, Shared, Templates]):
+    """A method: fit on a background set, enrol people, score probes.
+
+    A recogniser holds nothing but its config. What it learns it returns, as trees of arrays
+    (see `hmmface_cli.arrays`): `Shared` for all people, and `Templates` whose arrays have one
+    entry, along the first axis, for each person or for each image.
+    """
+
+    described_by: ClassVar[set[str]] = {"method", "image"}
+    """The config keys on which `describe` depends, so that sweeps know when to reuse it."""
+
+    def __init__(self, config: Settings) -> None:
+        self.config = config
+
+    @property
+    def enrolls_apart(self) -> bool:
+        """Whether a template depends on its own person alone, so that chunks can be enrolled."""
+        return True
+
+    @property
+    def needs_colour(self) -> bool:
+        """Whether images should be read in colour."""
+        return self.config.image.crop == "head"
+
+    def prepare(self, images: Sequence[Image]) -> Floats:
+        """Images as the method sees them: float32 (images, rows, columns), from 0 to 255."""
+        if self.config.image.crop == "head":
+            from hmmface_cli.segmentation.crop import crop_head
+
+            images = [crop_head(image) for image in images]
+        return prepare(images, self.config.image)
+
+    def describe(self, images: Sequence[Image]) -> Features:
+        """Each image's features, which depend on no other image and on no training."""
+        return self.prepare(images)
+
+    @abstractmethod
+    def fit(self, background: Samples) -> Shared:
+        """Learn what all people share."""
+
+    @abstractmethod
+    def enroll(self, shared: Shared, gallery: Samples) -> Templates:
+        """Make people's templates."""
+
+    def owners(self, gallery: Samples) -> Integers:
+        """The person of each template that `enroll` makes: by default, one each."""
+        return np.arange(gallery.people)
+
+    @abstractmethod
+    def score(self, shared: Shared, templates: Templates, probes: Features) -> Floats:
+        """(probes, templates), higher for more alike. No probe affects another's row."""
+
+    def align(self, shared: Shared, template: Templates, probe: Features) -> "Alignment | None":
+        """How one probe lines up with one template, for methods that have states."""
+        return None
+
+
+class Alignment(NamedTuple):
+    """A probe's windows, each with its state and its part in the score."""
+
+    boxes: Integers
+    """(rows, columns, 4): left, top, right and bottom, in pixels of the prepared image."""
+    bands: Integers
+    """(rows,): the state of a 1-D model, or the super-state of an embedded one."""
+    states: Integers
+    """(rows, columns): the state within the band; 0 where a model has only bands."""
+    evidence: Floats
+    """(rows, columns): what each window adds to the score."""
+
+
+AnyRecognizer: TypeAlias = Recognizer[Any, Any, Any]
+
+
+def recognizer_for(config: Config) -> AnyRecognizer:
+    """The recogniser that a config describes."""
+    module = import_module(f"{__package__}.methods.{config.method.replace('-', '_')}")
+    recognizer: AnyRecognizer = module.RECOGNIZER(config)
+    return recognizer

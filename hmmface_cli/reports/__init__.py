@@ -1,0 +1,1 @@
+"""Records to tables, CSV, Markdown, LaTeX, plots and HTML."""

@@ -1,0 +1,1 @@
+"""State-embedded deformable templates."""

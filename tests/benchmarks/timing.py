@@ -1,0 +1,27 @@
+"""How every benchmark times and reports."""
+
+import time
+
+from threadpoolctl import threadpool_limits
+
+
+def best_seconds(*works, rounds=5):
+    """The fastest time of each function on one thread, warm, with the rounds interleaved."""
+    best = [float("inf")] * len(works)
+    with threadpool_limits(1):
+        for work in works:
+            work()
+        for _ in range(rounds):
+            for index, work in enumerate(works):
+                started = time.perf_counter()
+                work()
+                best[index] = min(best[index], time.perf_counter() - started)
+    return best
+
+
+def report(case, ours, other, name, *, floor=False):
+    """Print a Markdown row: our time beside a peer's, or beside a floor."""
+    ratio = f"{ours / other:.2f}× the floor" if floor else f"{other / ours:.1f}× faster"
+    print(
+        f"| {case} | {ours * 1e3:,.2f} ms | {name} | {other * 1e3:,.2f} ms | {ratio} |", flush=True
+    )

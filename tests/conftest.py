@@ -1,0 +1,50 @@
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+DATA = Path(os.environ["HMMFACE_DATA"]).resolve() if os.environ.get("HMMFACE_DATA") else None
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real databases. Tests that need it are skipped without it."""
+    if DATA is None:
+        pytest.skip("HMMFACE_DATA is not set")
+    return DATA
+
+
+@pytest.fixture(autouse=True)
+def _data_from_any_folder(monkeypatch):
+    if DATA is not None:
+        monkeypatch.setenv("HMMFACE_DATA", str(DATA))
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+
+@pytest.fixture
+def hmmface(capsys):
+    """Run the command line in this process."""
+    from hmmface_cli.cli.main import main
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Outcome(stop.value.code, *capsys.readouterr())
+
+    return run
