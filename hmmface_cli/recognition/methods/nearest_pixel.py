@@ -1,0 +1,26 @@
+"""The nearest gallery image, pixel by pixel, with no training."""
+
+from hmmface_cli.arrays import Floats
+from hmmface_cli.config.methods.baselines import NearestPixelConfig
+from hmmface_cli.recognition.nearest import NearestNeighbour, flattened, similarity
+from hmmface_cli.recognition.recognizer import Samples
+
+
+class NearestPixel(NearestNeighbour[NearestPixelConfig, None]):
+    def fit(self, background: Samples) -> None:
+        return None
+
+    def enroll(self, shared: None, gallery: Samples) -> Floats:
+        return self._vectors(gallery.features)
+
+    def score(self, shared: None, templates: Floats, probes: Floats) -> Floats:
+        return similarity(self._vectors(probes), templates, self.config.distance)
+
+    def _vectors(self, images: Floats) -> Floats:
+        pixels = flattened(images)
+        if self.config.distance == "cosine":  # About the mean, so that it is the correlation.
+            return pixels - pixels.mean(axis=1, keepdims=True)
+        return pixels
+
+
+RECOGNIZER = NearestPixel
