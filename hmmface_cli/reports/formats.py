@@ -1,0 +1,118 @@
+"""A table as CSV, Markdown or LaTeX. Users' text stays text in each."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+from hmmface_cli.files import replacing
+from hmmface_cli.reports.table import Cell, Table
+from hmmface_cli.reports.text import printable
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_MARKDOWN_SPECIALS = re.compile(r"[\\`*_\[\]<>|~$]|&(?=#?\w+;)|(?<=\w):(?=\w+:)")
+_LATEX_SPECIALS = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        # After \\ or a rule, LaTeX would read these as the start of an option.
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+        "–": "--",
+        "×": r"$\times$",
+        "σ": r"$\sigma$",
+    }
+)
+
+
+def write_csv(table: Table, path: Path) -> None:
+    """Write numbers in full, rates as fractions, and a range as two columns."""
+    with replacing(path) as file:
+        text = io.TextIOWrapper(file, encoding="utf-8", newline="")
+        csv.writer(text, lineterminator="\n").writerows(_csv_rows(table))
+        text.detach()
+
+
+def _csv_rows(table: Table) -> Iterator[Sequence[object]]:
+    headings = [heading for heading, _ in table.columns]
+    ranges = set()
+    if isinstance(table.rows, Sequence):
+        cells = chain.from_iterable(map(enumerate, table.rows))
+        ranges = {index for index, cell in cells if isinstance(cell, tuple)}
+
+    def spread(row: Iterable[Cell]) -> Iterator[Cell]:
+        for index, cell in enumerate(row):
+            if index in ranges:
+                yield from cell if isinstance(cell, tuple) else (cell, cell)
+            else:
+                yield cell
+
+    def line(row: Iterable[Cell], label: str) -> list[Cell]:
+        cells = [_no_formula(cell) if isinstance(cell, str) else cell for cell in row]
+        return [*cells, label] if table.synthetic else cells
+
+    ends = [(" low", " high") if index in ranges else ("",) for index in range(len(headings))]
+    yield line((h + end for h, both in zip(headings, ends, strict=True) for end in both), "Data")
+    for row in table.rows:
+        yield line(spread(row) if ranges else row, "synthetic")
+
+
+def _no_formula(text: str) -> str:
+    """A spreadsheet takes a cell that starts with an apostrophe for text."""
+    text = printable(text)
+    return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def to_markdown(table: Table) -> str:
+    """A heading, a pipe table and its notes."""
+
+    def line(cells: Iterable[str]) -> str:
+        return "| " + " | ".join(cells) + " |"
+
+    lines = [
+        line(markdown_text(heading) for heading, _ in table.columns),
+        line("---:" if numeric else "---" for _, numeric in table.columns),
+        *(line(map(markdown_text, row)) for row in table.texts()),
+    ]
+    notes = map(markdown_text, table.footnotes)
+    return "\n\n".join([f"## {markdown_text(table.title)}", "\n".join(lines), *notes]) + "\n"
+
+
+def markdown_text(text: str) -> str:
+    return _MARKDOWN_SPECIALS.sub(r"\\\g<0>", printable(text))
+
+
+def to_latex(table: Table) -> str:
+    """A `table` environment, which needs the booktabs package."""
+
+    def line(cells: Iterable[str]) -> str:
+        return " & ".join(map(_latex_text, cells)) + r" \\"
+
+    alignment = "".join("r" if numeric else "l" for _, numeric in table.columns)
+    lines = [
+        r"\begin{table}",
+        r"\centering\small",
+        rf"\caption{{{_latex_text(table.title)}}}",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        line(heading for heading, _ in table.columns),
+        r"\midrule",
+        *map(line, table.texts()),
+        r"\bottomrule",
+        r"\end{tabular}",
+        *(rf"\par\smallskip{{\footnotesize {_latex_text(note)}\par}}" for note in table.footnotes),
+        r"\end{table}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _latex_text(text: str) -> str:
+    return printable(text).translate(_LATEX_SPECIALS)
