@@ -3,10 +3,10 @@
 import numpy as np
 
 from hmmface_cli.arrays import Floats, Integers
-from hmmface_cli.recognition.recognizer import Recognizer, Samples, Settings, Shared
+from hmmface_cli.recognition.recognizer import Recognizer, Samples, Settings, Shared, Templates
 
 
-class NearestNeighbour(Recognizer[Settings, Shared, Floats]):
+class NearestNeighbour(Recognizer[Settings, Shared, Templates]):
     """A method with one template for each image, so that a person scores as their best image."""
 
     def owners(self, gallery: Samples) -> Integers:

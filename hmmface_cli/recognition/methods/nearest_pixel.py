@@ -6,7 +6,7 @@ from hmmface_cli.recognition.nearest import NearestNeighbour, flattened, similar
 from hmmface_cli.recognition.recognizer import Samples
 
 
-class NearestPixel(NearestNeighbour[NearestPixelConfig, None]):
+class NearestPixel(NearestNeighbour[NearestPixelConfig, None, Floats]):
     def fit(self, background: Samples) -> None:
         return None
 

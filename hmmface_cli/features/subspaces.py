@@ -1,0 +1,74 @@
+"""Linear subspaces of vectors, found without a matrix of values × values."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from hmmface_cli.arrays import Floats, Integers, stored
+
+NEGLIGIBLE = 1e-9
+"""A variance this far below the largest is rounding."""
+
+
+@stored("subspace")
+class Subspace(NamedTuple):
+    mean: Floats
+    """(values,)"""
+    axes: Floats
+    """(components, values)"""
+
+    def project(self, vectors: Floats) -> Floats:
+        """(vectors, values) to (vectors, components)."""
+        return (vectors - self.mean) @ self.axes.T
+
+
+class Principal(NamedTuple):
+    """Principal components, strongest first, as mixtures of the vectors themselves."""
+
+    mean: Floats
+    centred: Floats
+    """(vectors, values)"""
+    directions: Floats
+    """(vectors, components), with orthonormal columns: the left singular vectors of `centred`."""
+    lengths: Floats
+    """(components,): its singular values."""
+
+    @property
+    def coordinates(self) -> Floats:
+        """(vectors, components): where the vectors lie."""
+        return self.directions * self.lengths
+
+    def subspace(self, combinations: Floats | None = None) -> Subspace:
+        """The subspace of the components, or of (components, axes) combinations of them."""
+        mixtures = self.directions / self.lengths
+        if combinations is not None:
+            mixtures = mixtures @ combinations
+        return Subspace(self.mean, mixtures.T.astype(np.float32) @ self.centred)
+
+
+def principal_components(vectors: Floats, most: int | None = None) -> Principal:
+    """Turk and Pentland's solution, from the inner products of (vectors, values) in float32."""
+    mean = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+    centred = vectors - mean
+    exact = centred - centred.mean(axis=0, dtype=np.float64)
+    energies, directions = np.linalg.eigh(exact @ exact.T)
+    kept = np.flatnonzero(energies > NEGLIGIBLE * energies[-1])[::-1][:most]
+    return Principal(mean, centred, directions[:, kept], np.sqrt(energies[kept]))
+
+
+def discriminants(coordinates: Floats, labels: Integers) -> Floats:
+    """Fisher's directions, best first and of unit length, as (components, directions).
+
+    `coordinates` are centred (vectors, components), and `labels` count from 0 in order.
+    """
+    counts = np.bincount(labels)
+    means = np.add.reduceat(coordinates, np.cumsum(counts) - counts) / counts[:, None]
+    deviations = coordinates - means[labels]
+    within = deviations.T @ deviations
+    # With nothing to tell how a person varies, this leaves the principal components.
+    within[np.diag_indices_from(within)] += NEGLIGIBLE * np.square(coordinates[:, 0]).sum()
+    whitening = np.linalg.inv(np.linalg.cholesky(within)).T
+    between = (means * np.sqrt(counts)[:, None]) @ whitening
+    directions = whitening @ np.linalg.svd(between, full_matrices=False).Vh[: len(counts) - 1].T
+    unit: Floats = directions / np.linalg.norm(directions, axis=0)
+    return unit

@@ -1,0 +1,44 @@
+"""What eigenfaces and Fisherfaces have in common: the nearest image within a subspace."""
+
+from abc import abstractmethod
+from typing import TypeVar
+
+import numpy as np
+
+from hmmface_cli.arrays import Floats, Integers
+from hmmface_cli.config.methods.baselines import EigenfacesConfig, FisherfacesConfig
+from hmmface_cli.features.subspaces import Subspace
+from hmmface_cli.recognition.descriptions import MEMORY_BUDGET
+from hmmface_cli.recognition.model import _within_budget
+from hmmface_cli.recognition.nearest import NearestNeighbour, flattened, similarity
+from hmmface_cli.recognition.recognizer import Samples
+
+MAX_IMAGES = 2048
+"""The most that a subspace is learnt from, since the cost grows with their cube."""
+
+Settings = TypeVar("Settings", EigenfacesConfig, FisherfacesConfig)
+
+
+class Projecting(NearestNeighbour[Settings, Subspace | None, Floats]):
+    @abstractmethod
+    def subspace(self, vectors: Floats, labels: Integers) -> Subspace:
+        """The method's subspace for (images, pixels) that are not all the same."""
+
+    def fit(self, background: Samples) -> Subspace | None:
+        chosen = _within_budget(
+            np.arange(len(background.labels)), background.labels, MEMORY_BUDGET // MAX_IMAGES
+        )
+        vectors = flattened(background.features)[chosen]
+        if (vectors == vectors[0]).all():
+            return None  # There is no subspace, and people enrolled later are told apart by pixels.
+        return self.subspace(vectors, np.unique(background.labels[chosen], return_inverse=True)[1])
+
+    def enroll(self, shared: Subspace | None, gallery: Samples) -> Floats:
+        return _projected(shared, gallery.features)
+
+    def score(self, shared: Subspace | None, templates: Floats, probes: Floats) -> Floats:
+        return similarity(_projected(shared, probes), templates, self.config.distance)
+
+
+def _projected(subspace: Subspace | None, images: Floats) -> Floats:
+    return flattened(images) if subspace is None else subspace.project(flattened(images))
