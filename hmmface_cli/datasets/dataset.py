@@ -35,6 +35,7 @@ class Dataset:
     """Each image's lighting or expression, where the database names them."""
     modalities: Integers | None = None
     """In a paired database: 0 for the gallery's modality and 1 for the probes'."""
+    modality_names: tuple[str, str] | None = None
     protocol: Split | None = None
     """The database's own split, if it has one."""
     synthetic: bool = False

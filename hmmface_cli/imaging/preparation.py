@@ -1,18 +1,48 @@
 """Images of any size to one stack of equal, grey, filtered images."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from math import ceil
 
 import numpy as np
-import PIL.Image
 
 from hmmface_cli.arrays import Floats, Image
-from hmmface_cli.config.image import ImageConfig
+from hmmface_cli.config.image import WHOLE, ImageConfig
+from hmmface_cli.imaging.filters import equalize, jpeg, minimum
+from hmmface_cli.imaging.lighting import normalize_lighting
+from hmmface_cli.imaging.pixels import to_grey
+from hmmface_cli.imaging.resizing import resize
+from hmmface_cli.threads import chunks
+
+FILTERS: dict[str, Callable[[Floats], Floats]] = {
+    "minimum": minimum,
+    "equalize": equalize,
+    "lighting": normalize_lighting,
+    "jpeg": jpeg,
+}
+
+PIXELS_AT_ONCE = 1 << 17
+"""Few enough to stay in the processor's cache from one step to the next."""
 
 
 def prepare(images: Sequence[Image], config: ImageConfig) -> Floats:
-    """Resize and filter: float32 (images, rows, columns), from 0 to 255."""
-    size, resampling = (
-        (config.width, config.height),
-        PIL.Image.Resampling[config.resampling.upper()],
-    )
-    return np.array([PIL.Image.fromarray(i).resize(size, resampling) for i in images], np.float32)
+    """Crop, resize and filter: float32 (images, rows, columns), from 0 to 255."""
+    prepared = np.empty((len(images), config.height, config.width), np.float32)
+    done = 0
+    parts = images if config.box == WHOLE else (_boxed(image, *config.box) for image in images)
+    for (rows, columns), run in groupby(map(to_grey, parts), np.shape):
+        alike = list(run)
+        pixels = max(rows * columns, config.height * config.width)
+        for chunk in chunks(len(alike), PIXELS_AT_ONCE // pixels):
+            stack = resize(np.array(alike[chunk]), config.height, config.width, config.resampling)
+            for name in config.filters:
+                stack = FILTERS[name](stack)
+            prepared[done : done + len(stack)] = stack
+            done += len(stack)
+    return prepared
+
+
+def _boxed(image: Image, left: float, top: float, right: float, bottom: float) -> Image:
+    """Every pixel that the box touches."""
+    rows, columns = image.shape[:2]
+    return image[int(top * rows) : ceil(bottom * rows), int(left * columns) : ceil(right * columns)]

@@ -1,0 +1,109 @@
+"""The files in a folder or an archive, and which of them are images."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hmmface_cli.errors import InputError
+from hmmface_cli.imaging.formats import SIGNATURE_BYTES, image_format, without_image_suffix
+from hmmface_cli.imaging.reading import read_file
+
+MAX_FILES = 1_000_000
+MAX_DEPTH = 32
+
+YALE_NAME = re.compile(
+    r"(subject\d+)\.((?:center|left|right)light|(?:no)?glasses|happy|normal|sad|sleepy|surprised|wink)",
+    re.IGNORECASE,
+)
+
+_LITTER = re.compile(
+    r"\..*|__macosx|@eadir|thumbs\.db|desktop\.ini|icon\r|deadjoe|(read_?me|licen[cs]e)(\.\w+)?",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+class Entry(NamedTuple):
+    """A file in a folder or an archive."""
+
+    parts: tuple[str, ...]
+    """Its path within the database."""
+    address: str
+    """Its whole path, for messages."""
+    read: Callable[[int | None], bytes]
+    """So many of its first bytes, or all of them."""
+
+    @property
+    def name(self) -> str:
+        return "/".join(self.parts)
+
+    @property
+    def stem(self) -> str:
+        return without_image_suffix(self.parts[-1])
+
+
+def natural_order(name: str) -> tuple[list[Any], str]:
+    """A sort key that puts 2 before 10, whatever the letter case."""
+    pieces: list[Any] = re.split(r"(\d{1,100})", name.casefold())
+    pieces[1::2] = map(int, pieces[1::2])
+    return pieces, name
+
+
+def folder_entries(folder: str | Path) -> list[Entry]:
+    """Every file below a folder, outside its hidden folders."""
+    entries: list[Entry] = []
+    for entry in _walk(str(folder), (), frozenset()):
+        entries.append(entry)
+        check_count(str(folder), len(entries))
+    return entries
+
+
+def check_count(source: str, files: int) -> None:
+    if files > MAX_FILES:
+        raise InputError(f"{source}: more than the limit of {MAX_FILES:,} files")
+
+
+def _walk(folder: str, parts: tuple[str, ...], above: frozenset[str]) -> Iterator[Entry]:
+    real = os.path.realpath(folder)
+    if real in above:  # A link back to a folder that is being read.
+        return
+    if len(parts) > MAX_DEPTH:
+        raise InputError(f"{folder}: nested deeper than the limit of {MAX_DEPTH} folders")
+    try:
+        children = list(os.scandir(folder))
+        folders = {child.name for child in children if child.is_dir()}
+    except OSError as error:
+        raise InputError(f"{error.filename}: {error.strerror}") from error
+    for child in children:
+        if child.name in folders:
+            if not _LITTER.fullmatch(child.name):
+                yield from _walk(child.path, (*parts, child.name), above | {real})
+        elif child.is_file() or child.is_symlink():
+            yield Entry((*parts, child.name), child.path, partial(read_file, child.path))
+
+
+def is_image(entry: Entry) -> bool:
+    """Whether a file is meant as an image. A broken one counts, so that it gets reported."""
+    if any(map(_LITTER.fullmatch, entry.parts)):
+        return False
+    if entry.stem != entry.parts[-1] or YALE_NAME.fullmatch(entry.stem):
+        return True
+    head = entry.read(SIGNATURE_BYTES)
+    is_text = re.fullmatch(rb"[^\0-\x08\x0e-\x1f]+", head)
+    return image_format(head) is not None or ("." not in entry.parts[-1] and not is_text)
+
+
+def image_files(paths: Iterable[str | Path]) -> list[str]:
+    """Files as they are given, and in place of each folder its images, in natural order."""
+    files = []
+    for path in map(str, paths):
+        if not Path(path).is_dir():
+            files.append(path)
+            continue
+        found = [entry.address for entry in folder_entries(path) if is_image(entry)]
+        if not found:
+            raise InputError(f"{path}: no images in this folder")
+        files += sorted(found, key=natural_order)
+    return files

@@ -1,0 +1,39 @@
+"""A folder or an archive to a listing."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from hmmface_cli.config.dataset import DatasetConfig
+from hmmface_cli.datasets.archives import archive_entries
+from hmmface_cli.datasets.entries import Entry, folder_entries, is_image, natural_order
+from hmmface_cli.datasets.items import Listing
+from hmmface_cli.datasets.layouts import labelled, unwrapped
+from hmmface_cli.datasets.paired import two_part_listing
+from hmmface_cli.errors import InputError
+
+ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
+
+
+def entries_at(path: Path, resources: ExitStack) -> list[Entry]:
+    """The files of an archive or a folder; a folder that has only an archive stands for that."""
+    if not path.is_dir():
+        return archive_entries(path, resources)
+    entries = folder_entries(path)
+    archives = [entry for entry in entries if entry.name.lower().endswith(ARCHIVE_SUFFIXES)]
+    if len(archives) == 1 and not any(map(is_image, entries)):
+        return archive_entries(Path(archives[0].address), resources)
+    return entries
+
+
+def files_listing(source: Path, entries: Sequence[Entry], config: DatasetConfig) -> Listing:
+    """Label the images among some files."""
+    images = list(filter(is_image, entries))
+    if not images:
+        raise InputError(f"{source}: no images found")
+    inner = unwrapped(images)
+    listing = two_part_listing(inner, config) or Listing(labelled(inner, config.pattern))
+    used = {item.name for item in listing.items}
+    kept = {entry.address for entry in inner if entry.name in used}
+    skipped = [entry.name for entry in entries if entry.address not in kept]
+    return listing._replace(skipped=sorted(skipped, key=natural_order))

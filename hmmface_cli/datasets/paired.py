@@ -1,0 +1,145 @@
+"""Databases in two parts: two modalities, or a gallery and its probes."""
+
+import re
+from collections.abc import Sequence
+
+from hmmface_cli.config.dataset import DatasetConfig
+from hmmface_cli.datasets.entries import Entry
+from hmmface_cli.datasets.items import Item, Listing, Role, file_item
+from hmmface_cli.datasets.layouts import labelled
+from hmmface_cli.errors import InputError
+
+_GALLERY = re.compile(r"gallery|train(ing)?|enroll?(ment)?", re.IGNORECASE)
+_PROBES = re.compile(r"probes?|test(ing)?|query|queries", re.IGNORECASE)
+_VISIBLE = re.compile(r"photo(graph)?s?|vis(ible)?|rgb|colou?r", re.IGNORECASE)
+_OTHER = re.compile(r"sketch(es)?|n?ir|(near[ _-]?)?infrared|thermal|depth", re.IGNORECASE)
+_CUHK_FOLDER = re.compile(r"(train|test)ing[ _-]?(photo|sketch)", re.IGNORECASE)
+
+
+def two_part_listing(entries: Sequence[Entry], config: DatasetConfig) -> Listing | None:
+    """The listing of a folder whose subfolders are modalities or roles, if this is one."""
+    if all(len(entry.parts) > 1 and _CUHK_FOLDER.match(entry.parts[0]) for entry in entries):
+        return Listing([_cuhk_item(entry) for entry in entries], (), ("photo", "sketch"))
+    folders = sorted({entry.parts[0] for entry in entries if len(entry.parts) > 1})
+    names = _two_folders(folders, config)
+    if names is None:
+        return None
+    for entry in entries:
+        if len(entry.parts) == 1:
+            raise InputError(f"{entry.address}: this image is in neither {' nor '.join(names)}")
+    parts = [_part(entries, name, config.pattern) for name in names]
+    if any(map(_GALLERY.fullmatch, names)) and any(map(_PROBES.fullmatch, names)):
+        roles: tuple[Role, Role] = ("gallery", "probe")
+        return Listing([item._replace(role=roles[side]) for side in (0, 1) for item in parts[side]])
+    items = [item._replace(modality=side) for side in (0, 1) for item in parts[side]]
+    return Listing(_paired_by_name(items), (), names)
+
+
+def directed(listing: Listing, config: DatasetConfig) -> Listing:
+    """With the modality that the config wants for the gallery as number 0."""
+    if listing.modality_names is None:
+        return listing
+    names = _two_folders(listing.modality_names, config)
+    if names == listing.modality_names:
+        return listing
+    items = [item._replace(modality=int(not item.modality)) for item in listing.items]
+    return listing._replace(items=items, modality_names=names)
+
+
+def with_roles(listing: Listing, config: DatasetConfig) -> list[Item]:
+    """Divide the people of a paired database, and check that every probe can be matched."""
+    items = listing.items
+    if listing.modality_names is not None:
+        _check_pairs(items, listing.modality_names)
+        background = _background(items, config.background)
+        roles: tuple[Role, Role] = ("gallery", "probe")
+        return [
+            item._replace(
+                role="background" if item.person in background else roles[item.modality == 1]
+            )
+            for item in items
+        ]
+    if (config.gallery or config.probe) and items[0].role is None:
+        key = "gallery" if config.gallery else "probe"
+        raise InputError(f"dataset.{key}: this database has only one modality")
+    enrolled = {item.person for item in items if item.role == "gallery"}
+    for item in items:
+        if item.role == "probe" and item.person not in enrolled:
+            raise InputError(f"{item.name}: the gallery has no image of {item.person}")
+    return items
+
+
+def _two_folders(folders: Sequence[str], config: DatasetConfig) -> tuple[str, str] | None:
+    """The gallery's folder and the probes': as the config says, or as their names suggest."""
+    if not config.gallery and not config.probe:
+        for kinds in ((_GALLERY, _PROBES), (_VISIBLE, _OTHER)):
+            first, second = (list(filter(kind.fullmatch, folders)) for kind in kinds)
+            if first and second and len(folders) == 2:
+                return first[0], second[0]
+            if first and second and len(first + second) + 1 >= len(folders):
+                raise _undecided(folders)
+        return None
+    gallery = config.gallery and _folder(folders, "gallery", config.gallery)
+    probe = config.probe and _folder(folders, "probe", config.probe)
+    if gallery == probe:
+        raise InputError(f"dataset.gallery and dataset.probe are both {gallery}")
+    others = [folder for folder in folders if folder not in (gallery, probe)]
+    if not (gallery and probe) and len(others) != 1:
+        raise _undecided(folders)
+    return gallery or others[0], probe or others[0]
+
+
+def _folder(folders: Sequence[str], key: str, wanted: str) -> str:
+    for folder in folders:
+        if folder.casefold() == wanted.casefold().strip("/\\"):
+            return folder
+    found = f"it has {_some(folders)}" if folders else "it has no subfolders"
+    raise InputError(f"dataset.{key}: the database has no modality or folder {wanted}; {found}")
+
+
+def _undecided(folders: Sequence[str]) -> InputError:
+    return InputError(f"set dataset.gallery and dataset.probe to two of {_some(folders)}")
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:6]) + (" and more" if len(names) > 6 else "")
+
+
+def _part(entries: Sequence[Entry], folder: str, pattern: str | None) -> list[Item]:
+    inner = [entry._replace(parts=entry.parts[1:]) for entry in entries if entry.parts[0] == folder]
+    items = labelled(inner, pattern, one_each=True)
+    return [item._replace(name=f"{folder}/{item.name}") for item in items]
+
+
+def _paired_by_name(items: Sequence[Item]) -> list[Item]:
+    """Names pair up whatever their letter case."""
+    spelling = {item.person.casefold(): item.person for item in reversed(items)}
+    return [item._replace(person=spelling[item.person.casefold()]) for item in items]
+
+
+def _cuhk_item(entry: Entry) -> Item:
+    """The sketch F2-025-01-sz1 belongs with the photo f-025-01, but f1-025-01 is someone else."""
+    person = re.sub(r"^([fm])2", r"\1", entry.stem.lower().removesuffix("-sz1"))
+    folder = entry.parts[0].lower()
+    role: Role = "background" if folder.startswith("train") else "gallery"
+    return file_item(person, entry)._replace(modality=int("sketch" in folder), role=role)
+
+
+def _check_pairs(items: Sequence[Item], names: tuple[str, str]) -> None:
+    present = {(item.person, item.modality) for item in items}
+    for item in items:
+        other = int(not item.modality)
+        if (item.person, other) not in present:
+            raise InputError(f"{item.name}: unpaired; {names[other]} has no image of {item.person}")
+
+
+def _background(items: Sequence[Item], count: int | None) -> set[str]:
+    """The database's own background people, or else evenly spaced ones: by default, half."""
+    people = list(dict.fromkeys(item.person for item in items))
+    own = {item.person for item in items if item.role == "background"}
+    if count is None and 0 < len(own) < len(people):
+        return own
+    count = len(people) // 2 if count is None else count
+    if count >= len(people):
+        raise InputError(f"dataset.background: {count} of {len(people)} people leaves none to test")
+    return {people[index * len(people) // count] for index in range(count)}

@@ -1,0 +1,118 @@
+"""CSV files as editors and spreadsheets save them."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from hmmface_cli.errors import InputError
+from hmmface_cli.imaging.reading import read_file
+
+MAX_BYTES = 64 << 20
+MAX_ROWS = 1_000_000
+SEPARATORS = "\t;,|"
+SAMPLE_ROWS = 200
+
+FILE_HEADINGS = ("file", "path", "image", "filename", "filepath", "imagepath", "imagefile", "photo")
+PERSON_HEADINGS = ("person", "label", "subject", "identity", "class", "personid", "name", "id")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: Sequence[str]
+
+
+def read_columns(
+    path: Path, *required: Sequence[str], optional: Sequence[Sequence[str]] = ()
+) -> list[Row]:
+    """The cells of some columns, each given by the headings that it may have, the best first.
+
+    A heading is matched by its letters and digits, in lower case. What stands above the header is
+    passed over. Without a header, the required columns come first, in order. An optional column
+    that is absent gives empty cells; an empty cell in a required one is an error.
+    """
+    rows = read_rows(path)
+    places: list[int | None] = [*range(len(required)), *[None] * len(optional)]
+    start = next((index for index, row in enumerate(rows) if len(row.cells) >= len(required)), 0)
+    for index, row in enumerate(rows[:SAMPLE_ROWS]):
+        found = _places(row, [*required, *optional], path)
+        if None not in found[: len(required)]:
+            places, start = found, index + 1
+            break
+    header = rows[start - 1].cells if start else None
+    picked = [_pick(row, places) for row in rows[start:] if row.cells != header]
+    for row in picked:
+        for headings, cell in zip(required, row.cells, strict=False):
+            if not cell:
+                raise InputError(f"{path}, line {row.line}: no {headings[0]} is given")
+    if not picked:
+        raise InputError(f"{path}: the file lists nothing")
+    return picked
+
+
+def read_rows(path: Path) -> list[Row]:
+    """Every row that holds anything but a comment, trimmed of spaces and of empty margins."""
+    text = _text(path)
+    try:
+        rows = list(islice(_rows(text, _separator(text)), MAX_ROWS + 1))
+    except csv.Error as error:
+        raise InputError(f"{path}: not a readable CSV file: {error}") from error
+    if len(rows) > MAX_ROWS:
+        raise InputError(f"{path}: more than the limit of {MAX_ROWS:,} rows")
+    margin = min((row.cells.index(next(filter(None, row.cells))) for row in rows[1:]), default=0)
+    return [Row(row.line, row.cells[margin:]) for row in rows] if margin else rows
+
+
+def _text(path: Path) -> str:
+    content = read_file(path, MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MiB")
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeError as error:
+        raise InputError(f"{path}: not UTF-8 or UTF-16 text; save it as CSV UTF-8") from error
+
+
+def _separator(text: str) -> str:
+    """The one that parts the most rows."""
+
+    def parted(separator: str) -> int:
+        count = 0
+        with suppress(csv.Error):
+            for row in islice(_rows(text[: 1 << 16], separator), SAMPLE_ROWS):
+                count += len(row.cells) > 1
+        return count
+
+    return max(SEPARATORS, key=parted)
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    for cells in reader:
+        cells = [cell.strip(" \t\r\n\xa0\ufeff\u200b\x1a") for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells and not re.match(r"# |#$|sep=.?$", cells[0]):
+            yield Row(reader.line_num, cells)
+
+
+def _places(row: Row, columns: Sequence[Sequence[str]], path: Path) -> list[int | None]:
+    """Where each column stands, if this row is the header."""
+    words = [re.sub(r"[\W_]", "", cell.lower()) for cell in row.cells]
+    places: list[int | None] = []
+    for headings in columns:
+        heading = next((heading for heading in headings if heading in words), None)
+        if heading and words.count(heading) > 1:
+            raise InputError(f"{path}, line {row.line}: two columns are headed {heading}")
+        places.append(words.index(heading) if heading else None)
+    return places
+
+
+def _pick(row: Row, places: Sequence[int | None]) -> Row:
+    cells = dict[int | None, str](enumerate(row.cells))
+    return Row(row.line, [cells.get(place, "") for place in places])

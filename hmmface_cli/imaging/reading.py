@@ -1,0 +1,93 @@
+"""Image files to arrays."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hmmface_cli.arrays import Image
+from hmmface_cli.errors import InputError
+from hmmface_cli.imaging.formats import image_format
+from hmmface_cli.imaging.netpbm import decode_netpbm
+from hmmface_cli.imaging.pixels import in_channels
+
+MAX_FILE_BYTES = 512 << 20
+
+WORKING_SIDE = 320
+"""A large picture is halved for as long as its shorter side stays at least this."""
+
+
+class Picture(NamedTuple):
+    image: Image
+    width: int
+    height: int
+    """The size in the file, turned upright. `image` may be smaller."""
+
+
+def read_image(path: str | Path, *, colour: bool = False, side: int | None = WORKING_SIDE) -> Image:
+    """The upright image in a file: grey, or RGB if `colour` is wanted and the file has any.
+
+    It is halved for as long as its shorter side stays at least `side`; None keeps the full size.
+    """
+    return read_picture(path, colour=colour, side=side).image
+
+
+def read_picture(
+    path: str | Path, *, colour: bool = False, side: int | None = WORKING_SIDE
+) -> Picture:
+    """As `read_image`, with the original size."""
+    return decode_picture(read_file(path), str(path), colour=colour, side=side)
+
+
+def read_file(path: str | Path, count: int | None = None) -> bytes:
+    """A file's bytes, or the first `count` of them."""
+    try:
+        with open(path, "rb") as file:  # noqa: PTH123 (making a Path costs as much as reading)
+            if count is None and file.seekable():
+                check_file_size(str(path), file.seek(0, 2))
+                count = file.tell()
+                file.seek(0)
+            return file.read(MAX_FILE_BYTES if count is None else count)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+
+
+def check_file_size(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{name}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB for a file")
+
+
+def decode_picture(
+    content: bytes, name: str, *, colour: bool = False, side: int | None = WORKING_SIDE
+) -> Picture:
+    """The picture in a file's bytes. `name` stands for the file in errors."""
+    try:
+        return _decode(content, colour, side)
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from error
+
+
+def _decode(content: bytes, colour: bool, side: int | None) -> Picture:
+    kind = image_format(content)
+    if kind is None:
+        formats = "not a PGM, PPM, PNG, JPEG, GIF, BMP, TIFF or WebP image"
+        raise InputError(formats if content else "the file is empty")
+    if kind == "Netpbm":
+        image = decode_netpbm(content)
+        height, width = image.shape[:2]
+    else:
+        from hmmface_cli.imaging.decoding import decode_with_pillow
+
+        image, width, height = decode_with_pillow(content, kind, colour=colour, side=side)
+    image = in_channels(image, colour=colour)
+    while side and min(image.shape[:2]) >= 2 * side:
+        image = _halved(image)
+    return Picture(image, width, height)
+
+
+def _halved(image: Image) -> Image:
+    """The mean of each 2×2 square."""
+    even = image[: image.shape[0] // 2 * 2, : image.shape[1] // 2 * 2]
+    rows = np.add(even[::2], even[1::2], dtype=np.promote_types(image.dtype, np.uint16))
+    sums: Image = rows[:, ::2] + rows[:, 1::2]
+    return ((sums + 2) >> 2).astype(np.uint8) if image.dtype == np.uint8 else sums / 4
