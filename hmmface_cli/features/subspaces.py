@@ -1,4 +1,4 @@
-"""Linear subspaces of vectors, found without a matrix of values × values."""
+"""Linear subspaces of vectors, found without a large matrix of values × values."""
 
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ NEGLIGIBLE = 1e-9
 
 @stored("subspace")
 class Subspace(NamedTuple):
+    """One subspace, or a stack of them with a mean of (subspaces, 1, values)."""
+
     mean: Floats
     """(values,)"""
     axes: Floats
@@ -19,7 +21,11 @@ class Subspace(NamedTuple):
 
     def project(self, vectors: Floats) -> Floats:
         """(vectors, values) to (vectors, components)."""
-        return (vectors - self.mean) @ self.axes.T
+        return (vectors - self.mean) @ self.axes.mT
+
+    def reconstruct(self, coordinates: Floats) -> Floats:
+        """(vectors, components) to (vectors, values)."""
+        return coordinates @ self.axes + self.mean
 
 
 class Principal(NamedTuple):
@@ -47,13 +53,16 @@ class Principal(NamedTuple):
 
 
 def principal_components(vectors: Floats, most: int | None = None) -> Principal:
-    """Turk and Pentland's solution, from the inner products of (vectors, values) in float32."""
+    """The components of float32 (vectors, values), from the inner products of its shorter side."""
     mean = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
     centred = vectors - mean
     exact = centred - centred.mean(axis=0, dtype=np.float64)
-    energies, directions = np.linalg.eigh(exact @ exact.T)
+    few_vectors = len(exact) <= exact.shape[1]
+    energies, bases = np.linalg.eigh(exact @ exact.T if few_vectors else exact.T @ exact)
     kept = np.flatnonzero(energies > NEGLIGIBLE * energies[-1])[::-1][:most]
-    return Principal(mean, centred, directions[:, kept], np.sqrt(energies[kept]))
+    lengths = np.sqrt(energies[kept])
+    directions = bases[:, kept] if few_vectors else exact @ (bases[:, kept] / lengths)
+    return Principal(mean, centred, directions, lengths)
 
 
 def discriminants(coordinates: Floats, labels: Integers) -> Floats:

@@ -3,15 +3,12 @@
 from abc import abstractmethod
 from typing import TypeVar
 
-import numpy as np
-
 from hmmface_cli.arrays import Floats, Integers
 from hmmface_cli.config.methods.baselines import EigenfacesConfig, FisherfacesConfig
 from hmmface_cli.features.subspaces import Subspace
-from hmmface_cli.recognition.descriptions import MEMORY_BUDGET
-from hmmface_cli.recognition.model import _within_budget
 from hmmface_cli.recognition.nearest import NearestNeighbour, flattened, similarity
 from hmmface_cli.recognition.recognizer import Samples
+from hmmface_cli.recognition.samples import at_most
 
 MAX_IMAGES = 2048
 """The most that a subspace is learnt from, since the cost grows with their cube."""
@@ -25,13 +22,11 @@ class Projecting(NearestNeighbour[Settings, Subspace | None, Floats]):
         """The method's subspace for (images, pixels) that are not all the same."""
 
     def fit(self, background: Samples) -> Subspace | None:
-        chosen = _within_budget(
-            np.arange(len(background.labels)), background.labels, MEMORY_BUDGET // MAX_IMAGES
-        )
-        vectors = flattened(background.features)[chosen]
+        images, labels, _ = at_most(background, MAX_IMAGES)
+        vectors = flattened(images)
         if (vectors == vectors[0]).all():
             return None  # There is no subspace, and people enrolled later are told apart by pixels.
-        return self.subspace(vectors, np.unique(background.labels[chosen], return_inverse=True)[1])
+        return self.subspace(vectors, labels)
 
     def enroll(self, shared: Subspace | None, gallery: Samples) -> Floats:
         return _projected(shared, gallery.features)

@@ -1,0 +1,60 @@
+"""Common features: match where the two modalities agree, by canonical correlation analysis."""
+
+from typing import TypeAlias
+
+import numpy as np
+
+from hmmface_cli.arrays import Floats
+from hmmface_cli.config.methods.cross import CrossCcaConfig
+from hmmface_cli.errors import InputError
+from hmmface_cli.features.relations import canonical_correlation, stacked
+from hmmface_cli.features.subspaces import Subspace
+from hmmface_cli.recognition.nearest import NearestNeighbour, flattened, unit_length
+from hmmface_cli.recognition.paired import LearningFromPairs, standardized
+from hmmface_cli.recognition.recognizer import Samples
+from hmmface_cli.recognition.samples import GALLERY, PROBE, modalities_of
+
+Views: TypeAlias = tuple[Subspace, Subspace]
+"""For each modality, the canonical directions of every patch."""
+
+
+class CrossCca(
+    LearningFromPairs[CrossCcaConfig, Views, Floats],
+    NearestNeighbour[CrossCcaConfig, Views, Floats],
+):
+    """The score is the mean, over patches, of the cosine between canonical variates."""
+
+    def fit(self, background: Samples) -> Views:
+        config = self.config
+        found = [
+            canonical_correlation(
+                first, second, regularization=config.regularization, components=config.components
+            )
+            for first, second in zip(*map(self._cut, self.views(background)), strict=True)
+        ]
+        if not any(len(patch.correlations) for patch in found):
+            raise InputError("cross-cca learns from background images that differ; these do not")
+        return stacked([each.first for each in found]), stacked([each.second for each in found])
+
+    def enroll(self, shared: Views, gallery: Samples) -> Floats:
+        patches, components, _ = shared[GALLERY].axes.shape
+        templates = np.empty((len(gallery.labels), patches * components), np.float32)
+        modalities = modalities_of(gallery)
+        for modality in np.unique(modalities):
+            chosen = modalities == modality
+            templates[chosen] = self._variates(shared[modality], gallery.features[chosen])
+        return templates
+
+    def score(self, shared: Views, templates: Floats, probes: Floats) -> Floats:
+        return self._variates(shared[PROBE], probes) @ templates.T / len(self.patches.pixels)
+
+    def _cut(self, images: Floats) -> Floats:
+        patches = self.patches.cut(standardized(images))
+        patches -= patches.mean(axis=2, keepdims=True)
+        return patches
+
+    def _variates(self, view: Subspace, images: Floats) -> Floats:
+        return flattened(unit_length(view.project(self._cut(images))).swapaxes(0, 1))
+
+
+RECOGNIZER = CrossCca

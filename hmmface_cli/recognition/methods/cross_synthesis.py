@@ -1,0 +1,89 @@
+"""Analysis by synthesis: turn one modality into the other, then use any recogniser."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hmmface_cli.arrays import Floats, Integers, leaves, stored
+from hmmface_cli.config.methods.cross import CrossSynthesisConfig
+from hmmface_cli.features.relations import eigentransformation, stacked
+from hmmface_cli.features.subspaces import Subspace
+from hmmface_cli.recognition.descriptions import MEMORY_BUDGET
+from hmmface_cli.recognition.paired import LearningFromPairs, standardized
+from hmmface_cli.recognition.recognizer import Features, Samples, recognizer_for
+from hmmface_cli.recognition.samples import GALLERY, PROBE, at_most, modalities_of
+
+
+@stored("cross-synthesis.transformation")
+class Transformation(NamedTuple):
+    source: Subspace
+    target: Subspace
+
+
+@stored("cross-synthesis.shared")
+class Synthesis(NamedTuple):
+    transformation: Transformation | None
+    """None for a database of one modality, whose images go straight to the recogniser."""
+    inner: Any
+
+
+class CrossSynthesis(LearningFromPairs[CrossSynthesisConfig, Synthesis, Any]):
+    def __init__(self, config: CrossSynthesisConfig) -> None:
+        super().__init__(config)
+        self.inner = recognizer_for(config.recognizer)
+        self.source, self.target = (
+            (PROBE, GALLERY) if config.towards == "gallery" else (GALLERY, PROBE)
+        )
+
+    @property
+    def enrolls_apart(self) -> bool:
+        return self.inner.enrolls_apart
+
+    def synthesize(self, transformation: Transformation, images: Floats) -> Floats:
+        """Prepared images of the source modality as they would look in the target's."""
+        coordinates = transformation.source.project(self.patches.cut(standardized(images)))
+        return self.patches.paste(transformation.target.reconstruct(coordinates)).clip(0, 255)
+
+    def fit(self, background: Samples) -> Synthesis:
+        transformation = None if background.modalities is None else self._learn(background)
+        one = self.inner.describe([background.features[0]])
+        room = max(MEMORY_BUDGET // sum(part.nbytes for part in leaves(one)), 1)
+        inner = self.inner.fit(self._for_inner(transformation, at_most(background, room)))
+        return Synthesis(transformation, inner)
+
+    def enroll(self, shared: Synthesis, gallery: Samples) -> Any:
+        return self.inner.enroll(shared.inner, self._for_inner(shared.transformation, gallery))
+
+    def owners(self, gallery: Samples) -> Integers:
+        return self.inner.owners(gallery)
+
+    def score(self, shared: Synthesis, templates: Any, probes: Floats) -> Floats:
+        features = self._described(shared.transformation, probes, np.full(len(probes), PROBE))
+        return self.inner.score(shared.inner, templates, features)
+
+    def _learn(self, background: Samples) -> Transformation:
+        config, views = self.config, self.views(background)
+        sources = self.patches.cut(standardized(views[self.source]))
+        found = [
+            eigentransformation(
+                source, target, regularization=config.regularization, components=config.components
+            )
+            for source, target in zip(sources, self.patches.cut(views[self.target]), strict=True)
+        ]
+        return Transformation(*map(stacked, zip(*found, strict=True)))
+
+    def _for_inner(self, transformation: Transformation | None, samples: Samples) -> Samples:
+        features = self._described(transformation, samples.features, modalities_of(samples))
+        return samples._replace(features=features)
+
+    def _described(
+        self, transformation: Transformation | None, images: Floats, modalities: Integers
+    ) -> Features:
+        foreign = modalities == self.source
+        if transformation is not None and foreign.any():
+            images = images.copy()
+            images[foreign] = self.synthesize(transformation, images[foreign])
+        return self.inner.describe(list(images))
+
+
+RECOGNIZER = CrossSynthesis

@@ -1,0 +1,40 @@
+"""What the methods that learn from pairs of images, patch by patch, have in common."""
+
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from hmmface_cli.arrays import Floats
+from hmmface_cli.config.methods.cross import PairedConfig
+from hmmface_cli.features.patches import Patches
+from hmmface_cli.recognition.descriptions import MEMORY_BUDGET
+from hmmface_cli.recognition.recognizer import Recognizer, Samples, Shared, Templates
+from hmmface_cli.recognition.samples import pairs
+
+MAX_PAIRS = 1024
+
+Settings = TypeVar("Settings", bound=PairedConfig)
+
+
+class LearningFromPairs(Recognizer[Settings, Shared, Templates]):
+    @cached_property
+    def patches(self) -> Patches:
+        return Patches(self.config.patches, self.config.image.height, self.config.image.width)
+
+    def views(self, background: Samples) -> list[Floats]:
+        """Corresponding images in the gallery's modality and in the probes'."""
+        bytes_per_pair = 4 * 4 * self.patches.pixels.size  # Four images, with the mirrored two.
+        sides = pairs(background, min(MAX_PAIRS, MEMORY_BUDGET // bytes_per_pair))
+        views = [background.features[side] for side in sides]
+        if self.config.mirror:
+            return [np.concatenate([view, view[:, :, ::-1]]) for view in views]
+        return views
+
+
+def standardized(images: Floats) -> Floats:
+    """With each image's own brightness and contrast taken out."""
+    centred = images - images.mean(axis=(1, 2), keepdims=True)
+    contrast = centred.std(axis=(1, 2), keepdims=True)
+    scaled: Floats = centred / np.maximum(contrast, 1e-2)
+    return scaled
