@@ -60,7 +60,15 @@ def take(tree: Tree, indices: Integers | Booleans | slice) -> Tree:
 
 
 def concatenate(trees: Sequence[Tree]) -> Tree:
-    """Join along the first axis of every array."""
+    """Join along the first axis of every array, padding shorter later axes with zeros."""
     if len(trees) == 1:
         return trees[0]
-    return map_trees(lambda *arrays: np.concatenate(arrays), *trees)
+    return map_trees(_joined, *trees)
+
+
+def _joined(*arrays: NDArray[Any]) -> NDArray[Any]:
+    shapes = np.array([array.shape for array in arrays])
+    joined = np.zeros((shapes[:, 0].sum(), *shapes[:, 1:].max(axis=0)), np.result_type(*arrays))
+    for array, end in zip(arrays, shapes[:, 0].cumsum(), strict=True):
+        joined[end - len(array) : end, *map(slice, array.shape[1:])] = array
+    return joined

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 import platformdirs
 from numba.core import event
 
@@ -25,16 +26,18 @@ OPTIONS = {
 }
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, variant: str = "") -> Function:
     """Compile a function that Python calls, and cache it on disk.
 
     numba does not notice a change in a callee from another file, so the cache folder is named
-    after all the source that the kernel can reach.
+    after all the source that the kernel can reach. Processes that compile one function in two
+    ways at once can mix up its cache, so call it with fixed types, or name each `variant`.
     """
     compiled = numba.njit(**OPTIONS)(function)
     chosen = numba.config.CACHE_DIR
     root = Path(chosen or platformdirs.user_cache_path("hmmface") / "kernels")
-    numba.config.CACHE_DIR = str(root / _source_digest(function.__module__.rpartition(".")[2]))
+    digest = _source_digest(function.__module__.rpartition(".")[2])
+    numba.config.CACHE_DIR = str(root / (digest + variant))
     with suppress(RuntimeError):  # With nowhere to write, compile in every process.
         compiled.enable_caching()
     numba.config.CACHE_DIR = chosen
@@ -46,6 +49,17 @@ def inline(function: Function) -> Function:
     return cast(
         Function, numba.njit(**OPTIONS, forceinline=True, no_cpython_wrapper=True)(function)
     )
+
+
+def by_precision(function: Function) -> dict[Any, Function]:
+    """A kernel for each of the dtypes float32 and float64."""
+    return {np.dtype(name): kernel(function, name) for name in ("float32", "float64")}
+
+
+def plain(array: Any, dtype: Any = np.float64) -> Any:
+    """`array` as a kernel takes it: contiguous, writable and of one dtype."""
+    array = np.ascontiguousarray(array, dtype)
+    return array if array.flags.writeable else array.copy()
 
 
 @cache

@@ -25,12 +25,13 @@ class Descriptions:
         self._recognizer = recognizer
         self._images = images
         self._kept: Features = None
-        self.bytes_per_image = sum(part.nbytes for part in leaves(recognizer.describe([images[0]])))
+        started = working_clock()
+        first = recognizer.describe([images[0]])
+        self.bytes_per_image = sum(part.nbytes for part in leaves(first))
         self.seconds_per_image = 0.0
         """The time that `take` saves by not describing an image again, which timings add back."""
         if self.bytes_per_image * len(images) <= MEMORY_BUDGET:
-            started = working_clock()
-            self._kept = self.take(np.arange(len(images)), jobs)
+            self._kept = concatenate([first, *self._describe(np.arange(1, len(images)), jobs)])
             self.seconds_per_image = (working_clock() - started) / len(images)
 
     def __len__(self) -> int:
@@ -40,11 +41,13 @@ class Descriptions:
         """The features of some images."""
         if self._kept is not None:
             return take(self._kept, indices)
+        return concatenate(self._describe(indices, jobs))
 
+    def _describe(self, indices: Integers, jobs: int) -> list[Features]:
         def describe(chunk: slice) -> Features:
             return self._recognizer.describe([self._images[index] for index in indices[chunk]])
 
-        return concatenate(list(in_threads(describe, chunks(len(indices), IMAGES_AT_ONCE), jobs)))
+        return list(in_threads(describe, chunks(len(indices), IMAGES_AT_ONCE), jobs))
 
 
 @cache

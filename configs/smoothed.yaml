@@ -1,0 +1,5 @@
+# The paper's three features, started from equal strips, with emissions smoothed
+# across neighbouring symbols.
+extends: paper
+model: {smoothing: 0.4}
+training: {start: strips}

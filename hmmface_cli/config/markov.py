@@ -1,0 +1,129 @@
+"""Settings that the one-dimensional and the embedded HMM share."""
+
+import math
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+
+from hmmface_cli.config.section import AnyCase, Section
+from hmmface_cli.config.windows import PAPER_COEFFICIENTS, WindowedConfig
+
+MAX_STATES = 512
+MAX_SYMBOLS = 1_000_000
+MAX_CODEBOOK = 4096
+MAX_COMPONENTS = 64
+MAX_FULL_DIMENSIONS = 64
+MAX_PARAMETERS = 2_000_000
+MAX_ITERATIONS = 1000
+
+
+def _named_levels(levels: Any) -> Any:
+    if isinstance(levels, int | str):
+        return {"all": levels}
+    if isinstance(levels, list | tuple) and len(levels) == len(PAPER_COEFFICIENTS):
+        return dict(zip(PAPER_COEFFICIENTS, levels, strict=True))
+    return levels
+
+
+class QuantizationConfig(Section):
+    kind: Annotated[Literal["uniform", "kmeans"] | None, AnyCase] = None
+    levels: Annotated[dict[str, PositiveInt], BeforeValidator(_named_levels)] = Field(
+        {"sigma1": 10, "sigma2": 7, "u11": 18}
+    )
+    symbols: int = Field(256, ge=1, le=MAX_CODEBOOK)
+
+
+class EmissionsConfig(Section):
+    emissions: Annotated[Literal["discrete", "gaussian"], AnyCase] = "discrete"
+    emission_floor: float = Field(1e-5, ge=1e-300, le=1)
+    smoothing: float = Field(0, ge=0, le=100)
+    components: int = Field(1, ge=1, le=MAX_COMPONENTS)
+    covariance: Annotated[Literal["diagonal", "full"], AnyCase] = "diagonal"
+    tied: Annotated[Literal["none", "components", "states"], AnyCase] = "none"
+    variance_floor: float = Field(0, ge=0, le=1e12)
+    relative_variance_floor: float = Field(0.05, ge=0, le=100)
+    scoring: Annotated[Literal["forward", "viterbi"], AnyCase] = "forward"
+
+
+class TrainingConfig(Section):
+    algorithm: Annotated[Literal["baum-welch", "viterbi"], AnyCase] = "baum-welch"
+    start: Annotated[Literal["flat", "strips", "clusters"], AnyCase] = "flat"
+    images: Annotated[Literal["pooled", "one-by-one"], AnyCase] = "pooled"
+    max_iterations: int = Field(10, ge=0, le=MAX_ITERATIONS)
+    tolerance: float = Field(0.01, ge=0)
+    adaptation: Annotated[Literal["none", "map"], AnyCase] = "none"
+    relevance: float = Field(4, gt=0, le=1e9)
+    refinement: Annotated[Literal["none", "mmi", "corrective"], AnyCase] = "none"
+    refinement_steps: int = Field(4, ge=1, le=MAX_ITERATIONS)
+    refinement_scale: float = Field(1, gt=0, le=1e6)
+
+
+class MarkovConfig(WindowedConfig):
+    quantization: QuantizationConfig = QuantizationConfig()
+    model: EmissionsConfig
+    training: TrainingConfig = TrainingConfig()
+
+    @property
+    def state_count(self) -> int:
+        raise NotImplementedError
+
+    @property
+    def uniform(self) -> bool:
+        """Whether symbols come from uniform levels, which is the default for SVD features alone."""
+        kind = self.quantization.kind
+        return kind == "uniform" or (kind is None and self.features.kind == "svd")
+
+    @property
+    def levels(self) -> list[int]:
+        """The number of levels of each feature."""
+        levels = self.quantization.levels
+        return [levels.get(name) or levels["all"] for name in self.feature_names]
+
+    @property
+    def alphabet(self) -> int:
+        return math.prod(self.levels) if self.uniform else self.quantization.symbols
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        if self.state_count > MAX_STATES:
+            raise ValueError(f"model.states: more than the limit of {MAX_STATES} in all")
+        each = self._discrete_size() if self.model.emissions == "discrete" else self._mixture_size()
+        if self.state_count * each > MAX_PARAMETERS:
+            raise ValueError(
+                f"model: {self.state_count * each:,} parameters for each person are more than "
+                f"the limit of {MAX_PARAMETERS:,}"
+            )
+        if self.training.adaptation == "map" and self.training.images == "one-by-one":
+            raise ValueError("training.images: MAP adaptation needs pooled images")
+        return self
+
+    def _discrete_size(self) -> int:
+        if self.uniform:
+            self._check_levels()
+        training = self.training
+        lists_all = self.model.smoothing or {training.adaptation, training.refinement} != {"none"}
+        return self.alphabet if lists_all else 1
+
+    def _mixture_size(self) -> int:
+        dimensions, full = len(self.feature_names), self.model.covariance == "full"
+        if full and dimensions > MAX_FULL_DIMENSIONS:
+            raise ValueError(
+                f"model.covariance: full allows {MAX_FULL_DIMENSIONS} features, not {dimensions}"
+            )
+        return self.model.components * dimensions * (dimensions if full else 1)
+
+    def _check_levels(self) -> None:
+        levels, names = self.quantization.levels, self.feature_names
+        if missing := [name for name in names if name not in levels and "all" not in levels]:
+            raise ValueError(
+                f"quantization.levels: none for {missing[0]}; give them, or one number for all "
+                "features, or choose others with features.coefficients"
+            )
+        if unused := sorted(levels.keys() - {*names, *PAPER_COEFFICIENTS, "all"}):
+            raise ValueError(
+                f"quantization.levels.{unused[0]}: not among the features, {', '.join(names[:9])}"
+            )
+        if self.alphabet > MAX_SYMBOLS:
+            raise ValueError(f"quantization.levels: more than the limit of {MAX_SYMBOLS:,} symbols")
+        if self.model.smoothing and max(self.levels) > MAX_CODEBOOK:
+            raise ValueError(f"model.smoothing: allows {MAX_CODEBOOK} levels for each feature")

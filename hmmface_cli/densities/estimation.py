@@ -1,0 +1,121 @@
+"""Estimate Gaussian mixtures from sums of monomials, or straight from points."""
+
+import numpy as np
+
+from hmmface_cli.arrays import Floats, Integers, map_trees
+from hmmface_cli.densities.kmeans import kmeans, nearest
+from hmmface_cli.densities.mixtures import Mixtures, monomials
+from hmmface_cli.kernels.mixtures import accumulate
+
+LEAST_COUNT = 1e-6
+"""A component with less evidence than this is left as it was."""
+
+
+def estimate(
+    sums: Floats, previous: Mixtures, *, floor: Floats | float, tied: tuple[int, ...] = ()
+) -> Mixtures:
+    """The likeliest mixtures for some sums of monomials, (..., components, terms).
+
+    No variance, in any direction, falls below `floor`, a number or one for each dimension.
+    Components share one covariance along the `tied` axes of the weights, counted from 0.
+    """
+    dimensions = previous.means.shape[-1]
+    counts = sums[..., 0]
+    seen = counts > LEAST_COUNT
+    averages = sums / np.where(seen, counts, 1)[..., None]
+    means, squares = averages[..., 1 : 1 + dimensions], averages[..., 1 + dimensions :]
+    if previous.full:
+        covariances = _symmetric(squares, dimensions) - means[..., :, None] * means[..., None, :]
+    else:
+        covariances = squares - means**2
+    evidence = _along(np.where(seen, counts, 0), covariances)
+    if tied:
+        pooled = evidence.sum(tied, keepdims=True)
+        covariances = (evidence * covariances).sum(tied, keepdims=True)
+        covariances, evidence = covariances / np.maximum(pooled, LEAST_COUNT), pooled
+    covariances = _floored(covariances, floor, full=previous.full)
+    total = counts.sum(-1, keepdims=True)
+    return Mixtures(
+        np.where(total > LEAST_COUNT, counts / np.maximum(total, LEAST_COUNT), previous.weights),
+        np.where(seen[..., None], means, previous.means),
+        np.where(evidence > 0, covariances, previous.covariances),
+    )
+
+
+def standard(shape: tuple[int, ...], dimensions: int, *, full: bool) -> Mixtures:
+    """Standard normal components, with weights of `shape`: (..., components)."""
+    covariance = np.eye(dimensions) if full else np.ones(dimensions)
+    return Mixtures(
+        np.full(shape, 1 / shape[-1]),
+        np.zeros((*shape, dimensions)),
+        np.tile(covariance, (*shape, *[1] * covariance.ndim)),
+    )
+
+
+def split(gaussians: Mixtures, components: int) -> Mixtures:
+    """Spread each one-component mixture into several, along its widest dimension."""
+    axis = gaussians.weights.ndim - 1
+    copies = map_trees(lambda array: np.repeat(array, components, axis), gaussians)
+    variances = gaussians.variances
+    widest = np.arange(variances.shape[-1]) == variances.argmax(-1)[..., None]
+    positions = np.linspace(-1.5, 1.5, 2 * components + 1)[1::2, None]
+    means = copies.means + positions * widest * np.sqrt(variances)
+    return Mixtures(copies.weights / components, means, copies.covariances)
+
+
+def fit_mixture(
+    points: Floats, components: int, *, floor: float, full: bool = True, iterations: int = 5
+) -> Mixtures:
+    """One mixture for (points, dimensions), started by k-means."""
+    terms = monomials(points, full=full)
+    clusters = nearest(points, kmeans(points, components, iterations=3))
+    sums = group_sums(terms, clusters, components)
+    start = estimate(sums, standard((components,), points.shape[1], full=full), floor=floor)
+    return refine_mixture(start, points, floor=floor, iterations=iterations)
+
+
+def refine_mixture(
+    mixture: Mixtures,
+    points: Floats,
+    *,
+    floor: float,
+    weights: Floats | None = None,
+    iterations: int = 1,
+) -> Mixtures:
+    """One mixture after some steps of expectation-maximisation on weighted points."""
+    terms = monomials(points, full=mixture.full)
+    owners = np.zeros(len(points), np.intp)
+    column = np.ones((len(points), 1)) if weights is None else weights[:, None]
+    for _ in range(iterations):
+        sums = accumulate(terms, mixture.coefficients()[None], owners, column)
+        mixture = estimate(sums[0], mixture, floor=floor)
+    return mixture
+
+
+def group_sums(terms: Floats, groups: Integers, count: int) -> Floats:
+    """(count, terms): the sum of the rows of `terms` in each group."""
+    single = np.zeros((count, 1, terms.shape[1]))
+    return accumulate(terms, single, groups, np.ones((len(terms), 1)))[:, 0]
+
+
+def _floored(covariances: Floats, floor: Floats | float, *, full: bool) -> Floats:
+    """The likeliest covariances that respect the floor, so that EM still never goes down."""
+    if not full:
+        return np.maximum(covariances, floor)
+    scale = np.sqrt(floor) * np.ones(covariances.shape[-1])
+    unit = np.outer(scale, scale)
+    values, vectors = np.linalg.eigh(covariances / unit)
+    floored: Floats = (vectors * np.maximum(values, 1)[..., None, :]) @ vectors.mT * unit
+    return floored
+
+
+def _symmetric(triangles: Floats, dimensions: int) -> Floats:
+    matrices = np.empty((*triangles.shape[:-1], dimensions, dimensions))
+    rows, columns = np.triu_indices(dimensions)
+    matrices[..., rows, columns] = matrices[..., columns, rows] = triangles
+    return matrices
+
+
+def _along(values: Floats, array: Floats) -> Floats:
+    """`values` with enough trailing axes to broadcast against `array`."""
+    return values.reshape(values.shape + (1,) * (array.ndim - values.ndim))

@@ -1,0 +1,101 @@
+"""Gaussian mixtures, any number at once.
+
+A Gaussian's log-density is a polynomial of second degree. So with each point expanded into its
+monomials (1, x, x²), every density is one matrix product, and the sums of those same monomials
+are all that re-estimation needs. Diagonal and full covariances differ only in the monomials.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from hmmface_cli.arrays import Floats, stored
+from hmmface_cli.kernels.mixtures import expand, log_sum
+from hmmface_cli.threads import chunks
+
+_DENSITIES_AT_ONCE = 1 << 18
+
+
+@stored("mixtures")
+class Mixtures(NamedTuple):
+    """Mixtures along any leading axes. A single Gaussian is a mixture of one component."""
+
+    weights: Floats
+    """(..., components)"""
+    means: Floats
+    """(..., components, dimensions)"""
+    covariances: Floats
+    """(..., components, dimensions), or (..., components, dimensions, dimensions) if full."""
+
+    @property
+    def full(self) -> bool:
+        return self.covariances.ndim > self.means.ndim
+
+    @property
+    def variances(self) -> Floats:
+        return np.diagonal(self.covariances, 0, -2, -1) if self.full else self.covariances
+
+    def log_density(self, points: Floats) -> Floats:
+        """(points, dimensions) to (points, ...), in the points' precision."""
+        polynomials = Polynomials.of(self.coefficients(), points.dtype)
+        return polynomials.log_density(monomials(points, full=self.full))
+
+    def coefficients(self) -> Floats:
+        """(..., components, terms): each component's weighted log-density as a polynomial."""
+        dimensions = self.means.shape[-1]
+        if self.full:
+            precisions = np.linalg.inv(self.covariances)
+            linear = np.einsum("...ij,...j->...i", precisions, self.means)
+            quadratic = upper_triangle(precisions * (np.eye(dimensions) / 2 - 1))
+            log_determinant = np.linalg.slogdet(self.covariances)[1]
+        else:
+            linear = self.means / self.covariances
+            quadratic = -0.5 / self.covariances
+            log_determinant = np.einsum("...i->...", np.log(self.covariances))
+        distance = np.einsum("...i,...i->...", linear, self.means)
+        log_weights = np.log(np.maximum(self.weights, np.finfo(np.float32).tiny))
+        constant = log_weights - (dimensions * np.log(2 * np.pi) + log_determinant + distance) / 2
+        return np.concatenate([constant[..., None], linear, quadratic], axis=-1)
+
+    def expected_monomials(self) -> Floats:
+        """(..., components, terms): the mean monomials of points drawn from each component."""
+        expected = monomials(self.means, full=self.full)
+        spread = upper_triangle(self.covariances) if self.full else self.covariances
+        expected[..., 1 + self.means.shape[-1] :] += spread
+        return expected
+
+
+class Polynomials(NamedTuple):
+    """Mixtures laid out for matrix products."""
+
+    matrices: Floats
+    """(components, terms, mixtures)"""
+    shape: tuple[int, ...]
+
+    @staticmethod
+    def of(coefficients: Floats, dtype: DTypeLike) -> "Polynomials":
+        by_component = coefficients.reshape(-1, *coefficients.shape[-2:]).transpose(1, 2, 0)
+        matrices = np.ascontiguousarray(by_component, np.result_type(dtype, np.float32))
+        return Polynomials(matrices, coefficients.shape[:-2])
+
+    def log_density(self, terms: Floats, out: Floats | None = None) -> Floats:
+        """Monomials, (points, terms), to (points, ...)."""
+        components, _, mixtures = self.matrices.shape
+        out = np.empty((len(terms), mixtures), terms.dtype) if out is None else out
+        if components == 1:
+            np.matmul(terms, self.matrices[0], out=out)
+        else:
+            for chunk in chunks(len(terms), _DENSITIES_AT_ONCE // (components * mixtures)):
+                log_sum(terms[chunk] @ self.matrices, out[chunk])
+        return out.reshape(len(terms), *self.shape)
+
+
+def monomials(points: Floats, *, full: bool) -> Floats:
+    """(..., dimensions) to (..., terms): 1, each x, then each x² or each product of two."""
+    flat = points.reshape(-1, points.shape[-1])
+    return expand(flat, full=full).reshape(*points.shape[:-1], -1)
+
+
+def upper_triangle(matrices: Floats) -> Floats:
+    return matrices[..., *np.triu_indices(matrices.shape[-1])]

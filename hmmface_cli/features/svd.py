@@ -1,0 +1,39 @@
+"""SVD coefficients of windows (sections 3.3 and 3.4 of the paper)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from hmmface_cli.arrays import Floats
+from hmmface_cli.features.windows import Windows
+from hmmface_cli.kernels.svd import block_svd
+
+
+def svd_features(images: Floats, windows: Windows, names: Sequence[str]) -> Floats:
+    """(images, rows, columns, coefficients) for names such as sigma2, u11 and v31.
+
+    uIJ and vIJ are entry I of the Jth singular vector, whose sign makes u1J positive.
+    """
+    down, across = windows
+    strips = sliding_window_view(images, across.size, axis=2)[:, :, :: across.step].swapaxes(1, 2)
+    strips = strips.reshape(-1, down.length, across.size)
+    needed_rows = {"s": lambda name: 1, "u": lambda name: int(name[1]), "v": lambda name: down.size}
+    rows = max(needed_rows[name[0]](name) for name in names)
+    values, left = block_svd(
+        strips, down.size, down.step, max(int(name[-1]) for name in names), rows
+    )
+
+    def coefficient(name: str) -> Floats:
+        rank = int(name[-1]) - 1
+        if name[0] == "s":
+            return values[..., rank]
+        entry = int(name[1]) - 1
+        if name[0] == "u":
+            return left[..., entry, rank]
+        column = sliding_window_view(strips[..., entry], down.size, axis=1)[:, :: down.step]
+        scaled = np.einsum("...i,...i->...", column, left[..., rank])  # σv = Xᵀu
+        return scaled / np.where(values[..., rank] > 0, values[..., rank], np.inf)
+
+    features = np.stack([coefficient(name) for name in names], axis=-1)
+    return features.reshape(len(images), *windows.shape[::-1], len(names)).swapaxes(1, 2)

@@ -1,0 +1,63 @@
+"""Separable transforms of windows: the 2-D DCT, Haar wavelets and grey values."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from hmmface_cli.arrays import Floats, Integers
+from hmmface_cli.features.windows import Axis, Windows
+
+Basis: TypeAlias = Callable[[int, int], Floats]
+"""From a count and a length to that many vectors of that length, coarsest first."""
+
+
+def cosines(count: int, length: int) -> Floats:
+    """The orthonormal DCT-II."""
+    basis = np.cos(np.pi * np.arange(count)[:, None] * (np.arange(length) + 0.5) / length)
+    unit: Floats = basis / np.linalg.norm(basis, axis=1, keepdims=True)
+    return unit
+
+
+def haar_wavelets(count: int, length: int) -> Floats:
+    """Orthonormal Haar wavelets. An odd interval is split unevenly, so any length will do."""
+    basis, intervals = np.zeros((count, length)), deque([(0, length)])
+    basis[0] = 1
+    for wavelet in basis[1:]:
+        first, end = intervals.popleft()
+        middle = (first + end) // 2
+        wavelet[first:middle], wavelet[middle:end] = end - middle, first - middle
+        intervals.extend((a, b) for a, b in [(first, middle), (middle, end)] if b - a > 1)
+    unit: Floats = basis / np.linalg.norm(basis, axis=1, keepdims=True)
+    return unit
+
+
+def cell_means(count: int, length: int) -> Floats:
+    """The means of equal cells: the pixels themselves, when there are as many cells."""
+    cells = np.arange(length) * count // length == np.arange(count)[:, None]
+    means: Floats = cells / cells.sum(axis=1, keepdims=True)
+    return means
+
+
+def transform(images: Floats, windows: Windows, basis: Basis, size: tuple[int, int]) -> Floats:
+    """float32 (images, rows, columns, coefficients): the first `size` along each axis, row by row."""
+    down = _sliding(windows.down, basis(size[0], windows.down.size))
+    across = _sliding(windows.across, basis(size[1], windows.across.size))
+    rows, columns = windows.shape
+    both = down @ (images.reshape(-1, images.shape[2]) @ across.T).reshape(*images.shape[:2], -1)
+    both = both.reshape(len(images), rows, size[0], columns, size[1])
+    return both.swapaxes(2, 3).reshape(len(images), rows, columns, -1)
+
+
+def zigzag(size: tuple[int, int]) -> Integers:
+    """The positions of `transform`'s coefficients, from the coarsest to the finest."""
+    return np.argsort(np.add(*np.indices(size)).ravel(), kind="stable")
+
+
+def _sliding(axis: Axis, basis: Floats) -> Floats:
+    """(windows × vectors, length): the basis at the place of every window."""
+    matrix = np.zeros((len(axis.starts), len(basis), axis.length), np.float32)
+    for placed, start in zip(matrix, axis.starts, strict=True):
+        placed[:, start : start + axis.size] = basis
+    return matrix.reshape(-1, axis.length)

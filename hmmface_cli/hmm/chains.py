@@ -1,0 +1,74 @@
+"""The Markov chains of a bank of one-dimensional models."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from hmmface_cli.arrays import Floats, Integers, stored
+
+Topology: TypeAlias = Literal["left-right", "bakis", "ergodic"]
+
+
+@stored("chains")
+class Chains(NamedTuple):
+    start: Floats
+    """(models, states)"""
+    transitions: Floats
+    """(models, diagonals, states): the probability of moving from a state by `steps[diagonal]`."""
+    end: Floats
+    """(models, states): 1 where a path may end, and 0 where it may not."""
+
+    @staticmethod
+    def initial(models: int, states: int, topology: Topology, *, stay: float = 0.5) -> "Chains":
+        """Chains that start in the first state and may end in any (equation 11 of the paper)."""
+        matrix = stay * np.eye(states) + (1 - stay) * np.eye(states, k=1)
+        start = np.eye(states)[0]
+        if topology == "bakis":
+            matrix += (1 - stay) / 4 * np.eye(states, k=2)
+        if topology == "ergodic":  # Leaning left to right tells the states apart from the start.
+            matrix, start = matrix + 0.2 / states, (start + 1 / states) / 2
+        matrix /= matrix.sum(axis=1, keepdims=True)
+        return Chains.from_matrices(np.tile(start, (models, 1)), np.tile(matrix, (models, 1, 1)))
+
+    @staticmethod
+    def from_matrices(start: Floats, matrices: Floats) -> "Chains":
+        """From (models, states, states) transitions, keeping only the diagonals that they use."""
+        states = start.shape[1]
+        sources, targets = np.nonzero(matrices.any(axis=0))
+        steps = targets - sources
+        lowest, highest = (1 - states, states - 1) if steps.min() < 0 else (0, steps.max())
+        transitions = np.zeros((len(start), highest - lowest + 1, states))
+        transitions[:, steps - lowest, sources] = matrices[:, sources, targets]
+        return Chains(start, transitions, np.ones_like(start))
+
+    @property
+    def states(self) -> int:
+        return int(self.start.shape[-1])
+
+    @property
+    def steps(self) -> Integers:
+        """How far each diagonal moves: forwards only, unless there are more than states."""
+        diagonals = self.transitions.shape[-2]
+        return np.arange(diagonals) - max(diagonals - self.states, 0)
+
+    def matrices(self) -> Floats:
+        """The transitions as (models, from, to)."""
+        targets = np.arange(self.states) + self.steps[:, None]
+        diagonals, sources = np.nonzero((targets >= 0) & (targets < self.states))
+        matrices = np.zeros((len(self.start), self.states, self.states))
+        matrices[:, sources, targets[diagonals, sources]] = self.transitions[:, diagonals, sources]
+        return matrices
+
+    def reestimated(self, counts: "Chains") -> "Chains":
+        """The likeliest chains for some counts. A state that was never left stays as it was."""
+        return Chains(
+            _proportions(counts.start, self.start, axis=-1),
+            _proportions(counts.transitions, self.transitions, axis=-2),
+            self.end,
+        )
+
+
+def _proportions(counts: Floats, previous: Floats, axis: int) -> Floats:
+    totals = counts.sum(axis, keepdims=True)
+    proportions: Floats = np.divide(counts, totals, out=previous.copy(), where=totals > 1e-100)
+    return proportions

@@ -1,0 +1,97 @@
+"""Observation sequences, and tables of their emission probabilities."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hmmface_cli.arrays import Floats, Integers
+
+
+class Sequences(NamedTuple):
+    """Sequences of any lengths, end to end."""
+
+    observations: NDArray[Any]
+    """Symbols, (observations,), or vectors, (observations, dimensions)."""
+    bounds: Integers
+    """Where each sequence starts, and where the last one ends."""
+    columns: int = 1
+    """For an embedded model: the observations in each row of a grid."""
+
+    @staticmethod
+    def joining(sequences: Sequence[NDArray[Any]]) -> "Sequences":
+        return Sequences(np.concatenate(sequences), bounds_of([len(one) for one in sequences]))
+
+    @staticmethod
+    def of_grids(grids: NDArray[Any]) -> "Sequences":
+        """From (images, rows, columns) symbols or (images, rows, columns, dimensions) vectors."""
+        images, rows, columns = grids.shape[:3]
+        bounds = np.arange(images + 1) * (rows * columns)
+        return Sequences(grids.reshape(-1, *grids.shape[3:]), bounds, columns)
+
+    @property
+    def lengths(self) -> Integers:
+        return self.bounds[1:] - self.bounds[:-1]
+
+    def part(self, run: slice) -> "Sequences":
+        bounds = self.bounds[run.start : run.stop + 1]
+        return Sequences(
+            self.observations[bounds[0] : bounds[-1]], bounds - bounds[0], self.columns
+        )
+
+    def select(self, indices: Integers) -> "Sequences":
+        lengths = self.lengths[indices]
+        bounds = bounds_of(lengths)
+        steps = np.arange(bounds[-1]) + np.repeat(self.bounds[indices] - bounds[:-1], lengths)
+        return Sequences(self.observations[steps], bounds, self.columns)
+
+    def runs(self, observations: int) -> list[slice]:
+        """Runs of whole sequences, each with about this many observations."""
+        count = len(self.bounds) - 1
+        if self.bounds[-1] <= observations:
+            return [slice(0, count)]
+        firsts = np.unique(self.bounds[:-1] // max(observations, 1), return_index=True)[1].tolist()
+        return list(map(slice, firsts, [*firsts[1:], count]))
+
+
+class Table(NamedTuple):
+    """Emission probabilities or densities: observation t has those of `values[rows[t]]`."""
+
+    values: Floats
+    """(rows, states) under each sequence's own model, or (rows, states, models) under all."""
+    rows: Integers
+    logarithmic: bool
+
+    @staticmethod
+    def of_logarithms(values: Floats) -> "Table":
+        """One row for each observation."""
+        return Table(values, np.arange(len(values)), logarithmic=True)
+
+    def logarithms(self) -> Floats:
+        return self.values if self.logarithmic else logarithm(self.values)
+
+    def scaled(self) -> tuple[Floats, Floats | None]:
+        """Values of at most 1, and the logarithm of what each observation's were divided by."""
+        if not self.logarithmic:
+            return self.values, None
+        peaks = np.maximum.reduce(np.ascontiguousarray(self.values.swapaxes(0, 1)))
+        peaks[np.isneginf(peaks)] = 0
+        return np.exp(self.values - peaks[:, None], dtype=np.float64), peaks[self.rows].astype(
+            float
+        )
+
+
+def bounds_of(lengths: Sequence[int] | Integers) -> Integers:
+    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.intp)
+
+
+def logarithm(probabilities: Floats) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.log(probabilities)
+
+
+def owner_runs(owners: Integers) -> list[slice]:
+    """The runs of sequences that belong to one model."""
+    cuts = (np.flatnonzero(owners[1:] != owners[:-1]) + 1).tolist()
+    return list(map(slice, [0, *cuts], [*cuts, len(owners)]))
