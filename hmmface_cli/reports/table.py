@@ -36,6 +36,14 @@ class Table(NamedTuple):
     def footnotes(self) -> list[str]:
         return [*map(printable, self.notes), *([SYNTHETIC] if self.synthetic else [])]
 
+    def shortened(self, most: int) -> "Table":
+        """With at most so many rows, and a note of any others."""
+        rows = list(self.rows)
+        if len(rows) <= most:
+            return self
+        note = f"The first {most:,} of {len(rows):,} rows; {self.name}.csv, from --out, has all."
+        return self._replace(rows=rows[:most], notes=[note, *self.notes])
+
     def texts(self) -> Iterator[list[str]]:
         """Each row as a reader sees it."""
         for row in self.rows:

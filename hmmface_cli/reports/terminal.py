@@ -1,12 +1,24 @@
 """A table for the terminal."""
 
+from collections.abc import Sequence
+
 import rich.box
 import rich.console
 import rich.table
 from rich.text import Text
 
-from hmmface_cli.reports.table import Table
+from hmmface_cli.reports.table import SYNTHETIC, Table
 from hmmface_cli.reports.text import printable
+
+MOST_ROWS = 60
+
+
+def report_to_rich(tables: Sequence[Table], synthetic: bool) -> rich.console.Group:
+    """Tables one below the other."""
+    parts: list[rich.console.RenderableType] = []
+    for table in tables:
+        parts += [Text(), to_rich(table.shortened(MOST_ROWS))]
+    return rich.console.Group(*parts[1:], *[Text(SYNTHETIC, style="dim")] * synthetic)
 
 
 def to_rich(table: Table) -> rich.console.Group:

@@ -1,0 +1,68 @@
+"""What the commands that run experiments share: reading databases and showing reports."""
+
+import time
+from pathlib import Path
+
+from hmmface_cli.cli import console
+from hmmface_cli.config.base import Config
+from hmmface_cli.config.dataset import DatasetConfig
+from hmmface_cli.datasets.dataset import Dataset
+from hmmface_cli.datasets.loading import load_dataset
+from hmmface_cli.experiments.results import Overheads
+from hmmface_cli.kernels import compilation
+from hmmface_cli.recognition.recognizer import recognizer_for
+from hmmface_cli.reports.provenance import provenance
+from hmmface_cli.reports.report import Report
+
+
+class Session:
+    """One command's databases, overheads and output."""
+
+    def __init__(self, jobs: int, out: Path | None, force: bool, as_json: bool) -> None:
+        self._jobs, self._out, self._force, self._as_json = jobs, out, force, as_json
+        self._datasets: dict[tuple[str, DatasetConfig, bool], Dataset] = {}
+        self._reading = 0.0
+        self._compiled_before = compilation.loading.seconds
+
+    def dataset(self, database: str, config: Config) -> Dataset:
+        """The database as a config needs it, read once."""
+        key = database, config.dataset, recognizer_for(config).needs_colour
+        if key not in self._datasets:
+            started = time.perf_counter() - compilation.loading.seconds
+            with console.progress(f"Reading {database}") as progress:
+                self._datasets[key] = load_dataset(
+                    database, config.dataset, colour=key[2], jobs=self._jobs, progress=progress
+                )
+            self._reading += time.perf_counter() - compilation.loading.seconds - started
+        return self._datasets[key]
+
+    @property
+    def overheads(self) -> Overheads:
+        return Overheads(self._reading, compilation.loading.seconds - self._compiled_before)
+
+    def check_out(self) -> None:
+        """Refuse before the work, not after it."""
+        if self._out is not None:
+            from hmmface_cli.reports.folder import check_free
+
+            check_free(self._out, force=self._force)
+
+    def show(self, report: Report, *, tables: int | None = None) -> None:
+        """Print the report, or its first few `tables`, and write it where `--out` says."""
+        if self._as_json or self._out is not None:
+            reading, compiling = self.overheads
+            spent = {"reading_seconds": reading, "compilation_seconds": compiling}
+            report.document.setdefault("timing", {}).update(spent)
+            report.document.update(provenance(), synthetic=report.synthetic)
+        if self._as_json:
+            console.print_json(report.document)
+        else:
+            from hmmface_cli.reports.terminal import report_to_rich
+
+            console.output.print(report_to_rich(report.tables[:tables], report.synthetic))
+        if self._out is not None:
+            from hmmface_cli.reports.folder import write_report
+
+            page = write_report(report, self._out, force=self._force)
+            if not self._as_json:
+                console.note(f"Wrote {page} and the files beside it.")

@@ -1,0 +1,90 @@
+"""Splits that a CSV file spells out: a row for each image, with its role and its split."""
+
+import unicodedata
+from collections import defaultdict
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from hmmface_cli.datasets.dataset import Dataset, Split
+from hmmface_cli.datasets.spreadsheet import FILE_HEADINGS, read_columns
+from hmmface_cli.errors import InputError
+from hmmface_cli.imaging.formats import without_image_suffix
+
+ROLES = (
+    dict.fromkeys(("train", "training", "gallery"), "gallery")
+    | dict.fromkeys(("test", "testing", "probe"), "probes")
+    | {"background": "background"}
+)
+
+
+def read_splits(path: Path, dataset: Dataset) -> list[Split]:
+    """A split that lists no probe tests on every image that it does not list."""
+    rows = read_columns(
+        path, FILE_HEADINGS, ("role", "set", "subset", "split"), optional=[("fold", "run", "split")]
+    )
+    names = _Names(dataset)
+    splits: dict[str, dict[int, str]] = defaultdict(dict)
+    for line, (file, role, split) in rows:
+        try:
+            if role.lower() not in ROLES:
+                raise InputError(f"the role is train, test or background, not {role!r:.60}")
+            # A column headed "split" may itself hold the roles.
+            roles, image = splits["" if split == role else split.lower()], names.find(file)
+            if roles.setdefault(image, ROLES[role.lower()]) != ROLES[role.lower()]:
+                raise InputError(f"{file} has two roles in one split")
+            if "" in splits and len(splits) > 1:
+                raise InputError("some rows name a split and some do not")
+        except InputError as error:
+            raise InputError(f"{path}, line {line}: {error}") from None
+    return [
+        _split(roles, dataset, f"{path}, split {name}" if name else str(path))
+        for name, roles in splits.items()
+    ]
+
+
+def _split(roles: dict[int, str], dataset: Dataset, source: str) -> Split:
+    background, gallery, probes = (
+        np.array(sorted(image for image in roles if roles[image] == role), np.intp)
+        for role in Split._fields
+    )
+    if not len(probes):
+        probes = np.setdiff1d(np.arange(len(dataset.labels)), list(roles))
+    if not len(gallery):
+        raise InputError(f"{source}: no image has the role train")
+    if not np.isin(dataset.labels[probes], dataset.labels[gallery]).any():
+        raise InputError(f"{source}: leaves no probe of a person who has a training image")
+    return Split(background if len(background) else gallery, gallery, probes)
+
+
+class _Names:
+    """Finds an image by its name, with fewer or more of its folders, in any letter case."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+        self._exact = {file: index for index, file in enumerate(dataset.files)}
+        self._endings: dict[tuple[str, ...], list[int]] = defaultdict(list)
+        for index, file in enumerate(dataset.files):
+            for ending in _endings(file):
+                self._endings[ending].append(index)
+
+    def find(self, file: str) -> int:
+        if file in self._exact:
+            return self._exact[file]
+        files = self._dataset.files
+        for extra_folders, ending in enumerate(_endings(file)):
+            found = self._endings.get(ending, [])
+            if extra_folders:
+                found = [index for index in found if _endings(files[index])[0] == ending]
+            if len(found) > 1:
+                raise InputError(f"{file} could be {files[found[0]]} or {files[found[1]]}")
+            if found:
+                return found[0]
+        raise InputError(f"{self._dataset.name} has no image {file}; names look like {files[0]}")
+
+
+def _endings(file: str) -> list[tuple[str, ...]]:
+    """The whole path, then with one folder fewer at a time."""
+    plain = without_image_suffix(unicodedata.normalize("NFC", file).replace("\\", "/"))
+    parts = PurePosixPath(plain.casefold()).parts
+    return [parts[start:] for start in range(len(parts))]

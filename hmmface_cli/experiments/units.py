@@ -1,0 +1,53 @@
+"""What a split shares out between training and testing."""
+
+import numpy as np
+
+from hmmface_cli.arrays import Booleans, Integers
+from hmmface_cli.datasets.dataset import Dataset, Split
+
+
+class Units:
+    """Each person's images or, in a paired database, its people as one group.
+
+    With `among`, only those images are shared out.
+    """
+
+    def __init__(self, dataset: Dataset, among: Integers | None = None) -> None:
+        self._images = np.arange(len(dataset.labels)) if among is None else among
+        self.groups = dataset.labels[self._images]
+        self.paired = dataset.modalities is not None
+        if dataset.modalities is not None:
+            self._is_probe = dataset.modalities[self._images] == 1
+            people, self._owners = np.unique(self.groups, return_inverse=True)
+            self.groups = np.zeros_like(people)
+        self.numbers = np.arange(len(self.groups)) - np.searchsorted(self.groups, self.groups)
+        """Each unit's place in its group, from 0."""
+        self.sizes = np.bincount(self.groups)[self.groups]
+        """The size of each unit's group."""
+
+    @property
+    def extent(self) -> str:
+        """How much there is to share out, for messages."""
+        most = self.sizes.max(initial=0)
+        if self.paired:
+            return f"there are {most} people"
+        return f"nobody has more than {most} image{'s' * int(most != 1)}"
+
+    @property
+    def most_folds(self) -> int:
+        """A fold of one person would have nobody to mistake them for."""
+        return int(self.sizes.max(initial=0)) // (2 if self.paired else 1)
+
+    def outside_fold(self, folds: int, fold: int) -> Booleans:
+        """Units are dealt to the folds in turn. A person's only image is never held out."""
+        training: Booleans = (self.numbers % folds != fold) | (self.sizes == 1)
+        return training
+
+    def split(self, training: Booleans) -> Split:
+        """The split in which these units are for training."""
+        if not self.paired:
+            gallery = self._images[training]
+            return Split(gallery, gallery, self._images[~training])
+        background = training[self._owners]
+        gallery, probes = ~background & ~self._is_probe, ~background & self._is_probe
+        return Split(self._images[background], self._images[gallery], self._images[probes])

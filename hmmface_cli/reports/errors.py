@@ -1,0 +1,47 @@
+"""Who was mistaken for whom, and the scores behind it."""
+
+from collections.abc import Iterator
+
+from hmmface_cli.datasets.dataset import Dataset
+from hmmface_cli.experiments.details import Details
+from hmmface_cli.experiments.trials import Scores
+from hmmface_cli.reports.report import Axis, HeatMap
+from hmmface_cli.reports.table import COUNT, Cell, Column, Table
+
+MOST_PEOPLE_DRAWN = 300
+
+
+def mistakes_table(dataset: Dataset, details: Details) -> Table:
+    columns = [*map(Column, ("Probe", "Person", "Mistaken for")), Column("Times", COUNT)]
+    rows = [
+        (dataset.files[image], dataset.people[dataset.labels[image]], answer, times)
+        for image, answer, times in details.mistakes
+    ]
+    return Table("errors", "Errors, the commonest first", columns, rows)
+
+
+def confusion_sheet(details: Details, name: str = "confusion") -> Table:
+    people, counts = details.confusion
+    rows = ([person, *(row.get(answer, 0) for answer in people)] for person, row in counts.items())
+    return Table(name, "Confusion matrix", [Column("Person"), *map(Column, people)], rows)
+
+
+def confusion_maps(details: Details) -> Iterator[HeatMap]:
+    """None if the cells would be too small to see."""
+    people, counts = details.confusion
+    if len(people) <= MOST_PEOPLE_DRAWN:
+        shares = [
+            [row[answer] / total or float("nan") for answer in people]
+            for row, total in ((row, row.total()) for row in counts.values())
+        ]
+        title, note = "Confusion matrix", "Each cell is a share of the person's probes."
+        axes = Axis("Answer"), Axis("Person")
+        yield HeatMap("confusion", title, *axes, people, list(counts), shares, note)
+
+
+def scores_sheet(dataset: Dataset, scores: Scores, name: str = "scores") -> Table:
+    def rows() -> Iterator[list[Cell]]:
+        for image, row in zip(scores.probes, scores.matrix, strict=True):
+            yield [dataset.files[image], dataset.people[dataset.labels[image]], *row.tolist()]
+
+    return Table(name, "Scores", [*map(Column, ("Probe", "Person", *scores.people))], rows())

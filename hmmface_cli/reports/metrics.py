@@ -1,0 +1,114 @@
+"""Tables and curves of the metrics of one or several named results."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from hmmface_cli.experiments.details import Details, GroupRate
+from hmmface_cli.experiments.metrics import FALSE_RATES, QUOTED_FALSE_RATES, Curve
+from hmmface_cli.reports.report import Axis, Chart, Series
+from hmmface_cli.reports.table import COUNT, RATE, Cell, Column, Table
+
+Named = Mapping[str, Details]
+
+QUOTED_RANKS = (1, 2, 3, 5, 10, 20)
+
+
+def metric_tables(named: Named) -> Iterator[Table]:
+    cmcs = {name: details.cmc for name, details in named.items()}
+    ranks = [rank for rank in QUOTED_RANKS if all(rank <= len(cmc) for cmc in cmcs.values())]
+    yield Table(
+        "ranks",
+        "The right person is among the best",
+        [Column("Method"), *(Column(f"Rank {rank}", RATE) for rank in ranks)],
+        [[name, *(float(cmc[rank - 1]) for rank in ranks)] for name, cmc in cmcs.items()],
+    )
+    verification, open_set = _curves(named)
+    if verification:
+        headings, rows = _quoted(verification, "FAR")
+        yield Table(
+            "verification",
+            "Verification: true accepts at fixed false accept rates (FAR)",
+            [Column("Method"), Column("Equal error", RATE), Column("ROC area", ".4f"), *headings],
+            [[name, c.equal_error_rate, c.area, *rows[name]] for name, c in verification.items()],
+        )
+    if open_set:
+        headings, rows = _quoted(open_set, "Alarms")
+        strangers = max(each.judgement.strangers for each in named.values() if each.judgement)
+        if headings:
+            yield Table(
+                "open-set",
+                f"Open set, {strangers:,} strangers: rightly named at fixed false alarm rates",
+                [Column("Method"), *headings],
+                [[name, *cells] for name, cells in rows.items()],
+            )
+    yield from _group_table("conditions", "Condition", named, lambda details: details.conditions)
+    yield from _group_table("people", "Person", named, lambda details: details.people)
+
+
+def metric_charts(named: Named) -> Iterator[Chart]:
+    cmcs = {name: details.cmc.tolist() for name, details in named.items()}
+    series = [Series(name, range(1, len(cmc) + 1), cmc) for name, cmc in cmcs.items()]
+    found = Axis("Right person within this rank", "rate")
+    yield Chart("cmc", "Cumulative match characteristic", Axis("Rank", "log"), found, series)
+    verification, open_set = _curves(named)
+    if verification:
+        series, false = _measured(verification), "False accept rate"
+        true, rejected = Axis("True accept rate", "rate"), Axis("False reject rate", "normal rate")
+        yield Chart(
+            "roc", "Receiver operating characteristic", Axis(false, "log rate"), true, series
+        )
+        series = [each._replace(y=[1 - rate for rate in each.y]) for each in series]
+        yield Chart(
+            "det", "Detection error trade-off", Axis(false, "normal rate"), rejected, series
+        )
+    if open_set:
+        alarms, named_rightly = Axis("False alarm rate", "log rate"), Axis("Rightly named", "rate")
+        title = "Open-set identification"
+        yield Chart("open-set-curve", title, alarms, named_rightly, _measured(open_set))
+
+
+def curve_sheet(chart: Chart) -> Table:
+    """The points of a chart."""
+    columns = [Column("Method"), Column(chart.x.label), Column(chart.y.label)]
+    rows = [
+        (each.label, x, y) for each in chart.series for x, y in zip(each.x, each.y, strict=True)
+    ]
+    return Table(chart.name, chart.title, columns, rows)
+
+
+def _curves(named: Named) -> tuple[dict[str, Curve], dict[str, Curve]]:
+    judged = {name: details.judgement for name, details in named.items() if details.judgement}
+    return (
+        {name: each.verification for name, each in judged.items() if each.verification},
+        {name: each.open_set for name, each in judged.items() if each.open_set},
+    )
+
+
+def _quoted(curves: dict[str, Curve], kind: str) -> tuple[list[Column], dict[str, list[Cell]]]:
+    """A column for each quoted false rate that can be measured."""
+    first = next(iter(curves.values()))
+    rates = [rate for rate in QUOTED_FALSE_RATES if first.at(rate) is not None]
+    columns = [Column(f"{kind} {100 * rate:g}%", RATE) for rate in rates]
+    return columns, {name: [curve.at(rate) for rate in rates] for name, curve in curves.items()}
+
+
+def _measured(curves: dict[str, Curve]) -> list[Series]:
+    series = []
+    for name, curve in curves.items():
+        start = np.searchsorted(FALSE_RATES, 1 / curve.false_claims)
+        series.append(Series(name, FALSE_RATES[start:].tolist(), curve.accepted[start:].tolist()))
+    return series
+
+
+def _group_table(
+    name: str, kind: str, named: Named, groups: Callable[[Details], Sequence[GroupRate]]
+) -> Iterator[Table]:
+    """The hardest first."""
+    rates = zip(*map(groups, named.values()), strict=True)
+    hardest = sorted(rates, key=lambda row: sum(group.rate for group in row))
+    if hardest:
+        methods = [Column(method if len(named) > 1 else "Rate", RATE) for method in named]
+        rows = [[row[0].name, row[0].probes, *(group.rate for group in row)] for row in hardest]
+        title = f"Rate for each {kind.lower()}, the hardest first"
+        yield Table(name, title, [Column(kind), Column("Probes", COUNT), *methods], rows)

@@ -1,0 +1,70 @@
+"""Everything that a command has to show, before it takes any format."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from hmmface_cli.reports.table import Table
+
+if TYPE_CHECKING:
+    from hmmface_cli.experiments.results import Result
+
+Scale = Literal["linear", "log", "rate", "log rate", "normal rate"]
+"""A rate is shown as a percentage. The normal scale makes a Gaussian DET curve straight."""
+
+
+class Axis(NamedTuple):
+    label: str
+    scale: Scale = "linear"
+
+
+class Series(NamedTuple):
+    label: str
+    x: Sequence[float] | Sequence[str]
+    y: Sequence[float]
+    ranges: Sequence[tuple[float, float]] = ()
+    """The lowest and highest value around each of `y`."""
+    joined: bool = True
+
+
+class Chart(NamedTuple):
+    name: str
+    title: str
+    x: Axis
+    y: Axis
+    series: Sequence[Series]
+    note: str = ""
+
+
+class HeatMap(NamedTuple):
+    name: str
+    title: str
+    x: Axis
+    y: Axis
+    columns: Sequence[str]
+    rows: Sequence[str]
+    rates: Sequence[Sequence[float]]
+    """(rows, columns), with NaN where there is none."""
+    note: str = ""
+
+
+class Report(NamedTuple):
+    title: str
+    document: dict[str, Any]
+    synthetic: bool
+    tables: Sequence[Table]
+    """For the terminal and every format."""
+    sheets: Sequence[Table] = ()
+    """For CSV alone."""
+    plots: Sequence[Chart | HeatMap] = ()
+    pictured: "Sequence[tuple[str, Result]]" = ()
+    """The named results whose errors the HTML page shows."""
+
+    @property
+    def origin(self) -> dict[str, str]:
+        """What made the report, for its readers."""
+        versions = self.document["versions"].items()
+        return {
+            "Command": self.document["command"],
+            "Hardware": self.document["hardware"],
+            "Versions": ", ".join(f"{name} {version}" for name, version in versions),
+        }
