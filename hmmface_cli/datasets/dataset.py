@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from hmmface_cli.arrays import Image, Integers
 
 
@@ -55,7 +53,9 @@ class Dataset:
     @cached_property
     def photographs(self) -> Integers:
         """A number for each image, which twins (one photograph under two names) share."""
-        return np.unique(self.digests, return_inverse=True)[1]
+        from hmmface_cli.datasets.twins import photographs
+
+        return photographs(self.images, self.digests)
 
 
 def image_digest(image: Image) -> str:

@@ -99,7 +99,7 @@ def _features(face: Values, sitting: Values) -> Floats:
     brow, slope = eye_y - trait["brow_gap"] - surprise, trait["brow_slope"]
     mouth, lips, gape = nose + trait["mouth_gap"], trait["lips"], np.abs(gape)
     width = trait["mouth_width"] + smile
-    half = [
+    half: list[tuple[float | Floats, ...]] = [
         (eye_x, eye_y - 0.02, 0.19, 0.12, -0.22),  # socket
         (eye_x, eye_y + 0.01, eye * 1.3, 0.045 * blink, 0.45),  # white
         (eye_x, eye_y, eye * 0.65, 0.055 * blink, -0.95),  # iris
@@ -132,7 +132,8 @@ def _paint(marks: Floats, sitting: Values) -> Floats:
     x, y = x - sitting["roll"] * y, y + sitting["roll"] * x
     across = _bump((_COLUMNS - (sitting["x"] + x * sitting["zoom"])) / half_width)
     down = _bump((_ROWS - (sitting["y"] + y * sitting["zoom"])) / half_height) * brightness
-    return down.transpose(0, 2, 1) @ across
+    painted: Floats = down.transpose(0, 2, 1) @ across
+    return painted
 
 
 def _bump(offset: Floats) -> Floats:

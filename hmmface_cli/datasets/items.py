@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias, TypeVar, get_args
 
 import numpy as np
 
@@ -11,8 +11,14 @@ from hmmface_cli.datasets.dataset import Dataset, Split
 from hmmface_cli.datasets.entries import Entry, natural_order
 from hmmface_cli.imaging.formats import without_image_suffix
 from hmmface_cli.imaging.reading import Picture, decode_picture
+from hmmface_cli.threads import chunks, in_threads
 
 Role: TypeAlias = Literal["background", "gallery", "probe"]
+Progress: TypeAlias = Callable[[int, int], None]
+Result = TypeVar("Result")
+
+TEST_ROLES: tuple[Role, Role] = ("gallery", "probe")
+ITEMS_AT_ONCE = 10
 
 
 class Item(NamedTuple):
@@ -63,6 +69,32 @@ def in_order(items: Sequence[Item]) -> list[Item]:
         )
 
     return sorted(items, key=key)
+
+
+def read_dataset(
+    name: str,
+    listing: Listing,
+    *,
+    colour: bool = False,
+    jobs: int = 1,
+    progress: Progress | None = None,
+) -> Dataset:
+    """Read the images of some items, which are in order."""
+    images = read_each(listing.items, lambda item: item.read(colour).image, jobs, progress)
+    return assemble(name, listing, images)
+
+
+def read_each(
+    items: Sequence[Item], read: Callable[[Item], Result], jobs: int, progress: Progress | None
+) -> list[Result]:
+    """`read` of each item. Small images are read on one thread, as more would only queue."""
+    results: list[Result] = []
+    parts = chunks(len(items), ITEMS_AT_ONCE)
+    for part in in_threads(lambda chunk: list(map(read, items[chunk])), parts, jobs):
+        results += part
+        if progress:
+            progress(len(results), len(items))
+    return results
 
 
 def assemble(name: str, listing: Listing, images: Sequence[Image]) -> Dataset:

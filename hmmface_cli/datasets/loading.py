@@ -1,58 +1,92 @@
 """A database's name or path to labelled images."""
 
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from hmmface_cli.arrays import Image
 from hmmface_cli.config.dataset import DatasetConfig
+from hmmface_cli.config.validation import suggestion
+from hmmface_cli.datasets.catalogue import DATABASES, DEMO, database_name, locate
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.datasets.folders import entries_at, files_listing
-from hmmface_cli.datasets.items import Listing, assemble, in_order
-from hmmface_cli.datasets.paired import directed, with_roles
+from hmmface_cli.datasets.items import Listing, Progress, in_order, read_dataset
+from hmmface_cli.datasets.paired import directed
+from hmmface_cli.datasets.protocols import with_roles
 from hmmface_cli.datasets.selection import selected
 from hmmface_cli.errors import InputError
-from hmmface_cli.threads import chunks, in_threads
+from hmmface_cli.imaging.formats import without_image_suffix
 
-Progress = Callable[[int, int], None]
+LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".ext", ".lst")
 
 
 def load_dataset(
     source: str | Path,
-    config: DatasetConfig = DatasetConfig(),  # noqa: B008 (frozen)
+    config: DatasetConfig = DatasetConfig(),  # noqa: B008 (it is frozen)
     *,
     colour: bool = False,
     jobs: int = 1,
     progress: Progress | None = None,
 ) -> Dataset:
-    with listed(source, config) as listing:
+    """A named database, downloaded if need be, or a folder, archive, CSV list or MATLAB file.
 
-        def read(chunk: slice) -> list[Image]:
-            return [item.read(colour).image for item in listing.items[chunk]]
+    `progress` is called with the amounts done and in all: bytes of a download, then images.
 
-        images: list[Image] = []
-        for part in in_threads(read, chunks(len(listing.items), 20), jobs):
-            images += part
-            if progress:
-                progress(len(images), len(listing.items))
-    return assemble(str(source), listing, images)
+    >>> load_dataset("demo", DatasetConfig(people=3)).people
+    ('p1', 'p2', 'p3')
+    """
+    with listed(source, config, progress) as listing:
+        listing = with_roles(listing, config)
+        name = database_name(source) or str(source)
+        return read_dataset(name, listing, colour=colour, jobs=jobs, progress=progress)
+
+
+def fetch(name: str, progress: Progress | None = None) -> Path:
+    """A named database's folder, after downloading it if it is missing."""
+    if folder := locate(name):
+        return folder
+    from hmmface_cli.datasets.downloads import download
+
+    return download(name, progress)
 
 
 @contextmanager
-def listed(source: str | Path, config: DatasetConfig) -> Iterator[Listing]:
+def listed(
+    source: str | Path, config: DatasetConfig, progress: Progress | None = None
+) -> Iterator[Listing]:
+    """The chosen items of a database, in order. They can be read until the context ends."""
     with ExitStack() as resources:
-        if source == "demo":
+        name = database_name(source)
+        if name == DEMO:
             from hmmface_cli.datasets.demo import demo_listing
 
             listing = demo_listing(config)
         else:
-            path = Path(source)
-            if source in ("orl", "yale", "yale-original", "yale-b", "cuhk"):
-                path = Path(os.environ.get("HMMFACE_DATA", ""), source)
-            if not path.exists():
-                raise InputError(f"{source}: no such database")
-            listing = files_listing(path, entries_at(path, resources), config)
+            path = fetch(name, progress) if name else _existing(source)
+            listing = _listing(path, config, resources)
         listing = directed(listing, config)
-        listing = listing._replace(items=selected(in_order(listing.items), config))
-        yield listing._replace(items=with_roles(listing, config))
+        yield listing._replace(items=selected(in_order(listing.items), config))
+
+
+def _listing(path: Path, config: DatasetConfig, resources: ExitStack) -> Listing:
+    suffix = "" if path.is_dir() else path.suffix.lower()
+    if suffix == ".mat":
+        from hmmface_cli.datasets.matlab import matlab_listing
+
+        return matlab_listing(path, config)
+    if suffix in LIST_SUFFIXES:
+        from hmmface_cli.datasets.lists import csv_listing
+
+        return csv_listing(path)
+    if suffix and without_image_suffix(path.name) != path.name:
+        raise InputError(f"{path}: one image is no database; give the folder of all the people")
+    if suffix in (".xlsx", ".xls", ".ods"):
+        raise InputError(f"{path}: save the list as CSV UTF-8")
+    return files_listing(path, entries_at(path, resources), config)
+
+
+def _existing(source: str | Path) -> Path:
+    path = Path(source).expanduser()
+    if str(source) and path.exists():
+        return path
+    hint = suggestion(str(source), list(DATABASES))
+    raise InputError(f"no database, file or folder {source}; {hint}")

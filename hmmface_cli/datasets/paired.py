@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.datasets.entries import Entry
-from hmmface_cli.datasets.items import Item, Listing, Role, file_item
+from hmmface_cli.datasets.items import TEST_ROLES, Item, Listing, Role, file_item
 from hmmface_cli.datasets.layouts import labelled
 from hmmface_cli.errors import InputError
 
@@ -29,44 +29,24 @@ def two_part_listing(entries: Sequence[Entry], config: DatasetConfig) -> Listing
             raise InputError(f"{entry.address}: this image is in neither {' nor '.join(names)}")
     parts = [_part(entries, name, config.pattern) for name in names]
     if any(map(_GALLERY.fullmatch, names)) and any(map(_PROBES.fullmatch, names)):
-        roles: tuple[Role, Role] = ("gallery", "probe")
-        return Listing([item._replace(role=roles[side]) for side in (0, 1) for item in parts[side]])
+        items = [item._replace(role=TEST_ROLES[side]) for side in (0, 1) for item in parts[side]]
+        return Listing(_paired_by_name(items))
     items = [item._replace(modality=side) for side in (0, 1) for item in parts[side]]
-    return Listing(_paired_by_name(items), (), names)
+    return Listing(_paired_by_name(items), modality_names=names)
 
 
 def directed(listing: Listing, config: DatasetConfig) -> Listing:
     """With the modality that the config wants for the gallery as number 0."""
     if listing.modality_names is None:
+        if (config.gallery or config.probe) and listing.items[0].role is None:
+            key = "gallery" if config.gallery else "probe"
+            raise InputError(f"dataset.{key}: this database has only one modality")
         return listing
     names = _two_folders(listing.modality_names, config)
     if names == listing.modality_names:
         return listing
     items = [item._replace(modality=int(not item.modality)) for item in listing.items]
     return listing._replace(items=items, modality_names=names)
-
-
-def with_roles(listing: Listing, config: DatasetConfig) -> list[Item]:
-    """Divide the people of a paired database, and check that every probe can be matched."""
-    items = listing.items
-    if listing.modality_names is not None:
-        _check_pairs(items, listing.modality_names)
-        background = _background(items, config.background)
-        roles: tuple[Role, Role] = ("gallery", "probe")
-        return [
-            item._replace(
-                role="background" if item.person in background else roles[item.modality == 1]
-            )
-            for item in items
-        ]
-    if (config.gallery or config.probe) and items[0].role is None:
-        key = "gallery" if config.gallery else "probe"
-        raise InputError(f"dataset.{key}: this database has only one modality")
-    enrolled = {item.person for item in items if item.role == "gallery"}
-    for item in items:
-        if item.role == "probe" and item.person not in enrolled:
-            raise InputError(f"{item.name}: the gallery has no image of {item.person}")
-    return items
 
 
 def _two_folders(folders: Sequence[str], config: DatasetConfig) -> tuple[str, str] | None:
@@ -123,23 +103,3 @@ def _cuhk_item(entry: Entry) -> Item:
     folder = entry.parts[0].lower()
     role: Role = "background" if folder.startswith("train") else "gallery"
     return file_item(person, entry)._replace(modality=int("sketch" in folder), role=role)
-
-
-def _check_pairs(items: Sequence[Item], names: tuple[str, str]) -> None:
-    present = {(item.person, item.modality) for item in items}
-    for item in items:
-        other = int(not item.modality)
-        if (item.person, other) not in present:
-            raise InputError(f"{item.name}: unpaired; {names[other]} has no image of {item.person}")
-
-
-def _background(items: Sequence[Item], count: int | None) -> set[str]:
-    """The database's own background people, or else evenly spaced ones: by default, half."""
-    people = list(dict.fromkeys(item.person for item in items))
-    own = {item.person for item in items if item.role == "background"}
-    if count is None and 0 < len(own) < len(people):
-        return own
-    count = len(people) // 2 if count is None else count
-    if count >= len(people):
-        raise InputError(f"dataset.background: {count} of {len(people)} people leaves none to test")
-    return {people[index * len(people) // count] for index in range(count)}

@@ -49,10 +49,10 @@ def to_levels(pixels: NDArray[Any], white: float | None = None) -> Image:
             f"pixels must lie between 0 and {white or 65535}, not {lowest:g} and {highest:g}"
         )
     white = white or (1 if highest <= 1 and not whole else 255 if highest <= 255 else 65535)
-    levels = pixels.astype(np.float32) * np.float32(255 / white)
-    rounded = np.rint(levels)
+    levels: Image = pixels.astype(np.float32) * np.float32(255 / white)
+    rounded: Image = np.rint(levels)
     if np.abs(levels - rounded).max() < (0.99 * 255 / white if whole else 1e-3):
-        return rounded.astype(np.uint8)
+        return np.asarray(rounded, np.uint8)
     padding = (white + 1) / 256  # Some programs widen 8 bits by appending zeros.
     if whole and padding.is_integer() and not (pixels % int(padding)).any():
         return (pixels // int(padding)).astype(np.uint8)

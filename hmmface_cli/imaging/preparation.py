@@ -1,7 +1,7 @@
 """Images of any size to one stack of equal, grey, filtered images."""
 
-from collections.abc import Callable, Sequence
-from itertools import groupby
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby, islice
 from math import ceil
 
 import numpy as np
@@ -12,7 +12,6 @@ from hmmface_cli.imaging.filters import equalize, jpeg, minimum
 from hmmface_cli.imaging.lighting import normalize_lighting
 from hmmface_cli.imaging.pixels import to_grey
 from hmmface_cli.imaging.resizing import resize
-from hmmface_cli.threads import chunks
 
 FILTERS: dict[str, Callable[[Floats], Floats]] = {
     "minimum": minimum,
@@ -30,16 +29,20 @@ def prepare(images: Sequence[Image], config: ImageConfig) -> Floats:
     prepared = np.empty((len(images), config.height, config.width), np.float32)
     done = 0
     parts = images if config.box == WHOLE else (_boxed(image, *config.box) for image in images)
-    for (rows, columns), run in groupby(map(to_grey, parts), np.shape):
-        alike = list(run)
-        pixels = max(rows * columns, config.height * config.width)
-        for chunk in chunks(len(alike), PIXELS_AT_ONCE // pixels):
-            stack = resize(np.array(alike[chunk]), config.height, config.width, config.resampling)
-            for name in config.filters:
-                stack = FILTERS[name](stack)
-            prepared[done : done + len(stack)] = stack
-            done += len(stack)
+    for originals in stacks(parts, config.height * config.width):
+        stack = resize(originals, config.height, config.width, config.resampling)
+        for name in config.filters:
+            stack = FILTERS[name](stack)
+        prepared[done : done + len(stack)] = stack
+        done += len(stack)
     return prepared
+
+
+def stacks(images: Iterable[Image], pixels: int = 1) -> Iterator[Image]:
+    """Runs of equal grey images, as small stacks. Each image counts as at least `pixels`."""
+    for (rows, columns), alike in groupby(map(to_grey, images), np.shape):
+        while run := list(islice(alike, max(PIXELS_AT_ONCE // max(rows * columns, pixels), 1))):
+            yield np.array(run)
 
 
 def _boxed(image: Image, left: float, top: float, right: float, bottom: float) -> Image:

@@ -79,10 +79,14 @@ def _decode(content: bytes, colour: bool, side: int | None) -> Picture:
         from hmmface_cli.imaging.decoding import decode_with_pillow
 
         image, width, height = decode_with_pillow(content, kind, colour=colour, side=side)
-    image = in_channels(image, colour=colour)
+    return Picture(reduced(in_channels(image, colour=colour), side), width, height)
+
+
+def reduced(image: Image, side: int | None = WORKING_SIDE) -> Image:
+    """An image, halved for as long as its shorter side stays at least `side`."""
     while side and min(image.shape[:2]) >= 2 * side:
         image = _halved(image)
-    return Picture(image, width, height)
+    return image
 
 
 def _halved(image: Image) -> Image:

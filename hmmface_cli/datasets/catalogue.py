@@ -1,0 +1,140 @@
+"""The databases that have names, and where they are on this machine."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from hmmface_cli.config.validation import suggestion
+from hmmface_cli.errors import InputError
+
+DEMO = "demo"
+
+
+class Source(NamedTuple):
+    """An archive on the web."""
+
+    url: str
+    sha256: str | None = None
+    within: str = ""
+    """The database's folder in the archive, if that holds other things too."""
+
+
+class Database(NamedTuple):
+    title: str
+    people: int
+    images: int
+    sources: tuple[Source, ...] = ()
+    """The official archive, then its mirrors."""
+    digest: str | None = None
+    """`Dataset.digest` of the whole database, which vouches for archives that have no checksum."""
+    page: str | None = None
+    """Where people get it by hand, if there is no archive to download."""
+
+
+_ORL_SHA256 = "509d763bd2276aa054d260d7f1000e8be212738134f2f83d8ff13bc2adf1c8ec"
+
+DATABASES = {
+    "orl": Database(
+        "ORL (AT&T)",
+        people=40,
+        images=400,
+        sources=(
+            Source(
+                "https://www.cl.cam.ac.uk/Research/DTG/attarchive/pub/data/att_faces.zip",
+                _ORL_SHA256,
+            ),
+            Source(
+                "https://raw.githubusercontent.com/informramiz/opencv-face-recognition-python/"
+                "37054056ff2a525d042be1880daaa4e71d1bb9eb/att_faces.zip",
+                _ORL_SHA256,
+            ),
+        ),
+        digest="5a9d6b96873bd9a75d55a2a479b6f5b5a9b32cb0926a96d70a3d7153289d6780",
+    ),
+    "yale": Database(
+        "Yale, centred",
+        people=15,
+        images=165,
+        sources=(
+            Source(
+                "https://vismod.media.mit.edu/vismod/classes/mas622-00/datasets/YALE.tar.gz",
+                within="YALE/centered",
+            ),
+            Source(
+                "https://codeload.github.com/steven112163/Machine-Learning/zip/"
+                "0cc0e8890ae44d9fe3708e3d529e6cd91b7ba7a1",
+                within="HW7/data/Yale_Face_Database",
+            ),
+        ),
+        digest="3d00845e7f6bf0f5cf88d1e61d35d1cd85833505ced4b7d2a483733c1a7758f1",
+    ),
+    "yale-original": Database(
+        "Yale, as first released",
+        people=15,
+        images=165,
+        sources=(
+            Source("http://vision.ucsd.edu/datasets/yale_face_dataset_original/yalefaces.zip"),
+            Source(
+                "https://codeload.github.com/YANGGEOL/yale_face/zip/"
+                "7caddda88fecb4bda26e2a8876bada47b6a85d0a",
+                within="yalefaces",
+            ),
+        ),
+        digest="0447b94c8e5d0141e606e3f359eb08b5eb98a576c60478cb54284d6b5b19cf13",
+    ),
+    "yale-b": Database(
+        "Extended Yale B, cropped",
+        people=38,
+        images=2414,
+        sources=(
+            Source(
+                "http://vision.ucsd.edu/extyaleb/CroppedYaleBZip/CroppedYale.zip",
+                "8bbabf3836d077d60626c9ee3c54c2d2851a8d2c15c8b7e13b9bc162e86ea573",
+            ),
+        ),
+    ),
+    "cuhk": Database(
+        "CUHK photos and sketches",
+        people=188,
+        images=376,
+        page="http://mmlab.ie.cuhk.edu.hk/archive/facesketch.html",
+    ),
+    DEMO: Database("Drawn faces (synthetic)", people=40, images=400),
+}
+
+
+def known_name(text: str) -> str:
+    """The database that `text` names, in any letter case."""
+    name = _spelled(text)
+    if name not in DATABASES:
+        raise InputError(f"no database {text}; {suggestion(name, list(DATABASES))}")
+    return name
+
+
+def database_name(source: str | Path) -> str | None:
+    """The name that `source` is, unless it is a path. A folder called orl is `./orl`."""
+    name = _spelled(source) if isinstance(source, str) else None
+    return name if name in DATABASES and (name == source or not Path(source).exists()) else None
+
+
+def _spelled(text: str) -> str:
+    return text.lower().replace("_", "-")
+
+
+def cache_folder(name: str) -> Path:
+    """Where a database is downloaded to."""
+    import platformdirs
+
+    return platformdirs.user_cache_path("hmmface") / "data" / name
+
+
+def locate(name: str) -> Path | None:
+    """A named database's folder: in $HMMFACE_DATA, or else in the cache."""
+    root = os.environ.get("HMMFACE_DATA")
+    if root and _holds_files(folder := Path(root, name).expanduser()):
+        return folder
+    return folder if _holds_files(folder := cache_folder(name)) else None
+
+
+def _holds_files(folder: Path) -> bool:
+    return folder.is_dir() and any(path.name[0] != "." for path in folder.iterdir())

@@ -1,0 +1,57 @@
+"""A CSV list of images and their people."""
+
+import os
+import re
+from functools import partial
+from pathlib import Path
+
+from hmmface_cli.datasets.entries import Entry
+from hmmface_cli.datasets.items import Item, Listing, file_item
+from hmmface_cli.datasets.spreadsheet import FILE_HEADINGS, PERSON_HEADINGS, Row, read_columns
+from hmmface_cli.errors import InputError
+from hmmface_cli.imaging.reading import read_file
+
+
+def csv_listing(path: Path) -> Listing:
+    """Paths are taken from the list's own folder, or else from the current one."""
+    rows = read_columns(path, FILE_HEADINGS, PERSON_HEADINGS)
+    if not _is_path(path, rows[-1].cells[0]) and _is_path(path, rows[-1].cells[1]):
+        rows = [Row(row.line, row.cells[::-1]) for row in rows]
+    if len(rows) > 1 and not _is_path(path, rows[0].cells[0]):
+        rows = rows[1:]  # A header in words that we do not know.
+    _check_spellings(path, rows)
+    items: dict[tuple[str, str], Item] = {}
+    for line, (file, person) in rows:
+        address = _find(path, file)
+        if address is None:
+            raise InputError(f"{path}, line {line}: no such image: {file}")
+        parts = tuple(part for part in re.split(r"[/\\]", file) if part != ".")
+        entry = Entry(parts, address, partial(read_file, address))
+        if (entry.name, person) in items:
+            raise InputError(f"{path}, line {line}: {file} is listed twice")
+        items[entry.name, person] = file_item(person, entry)
+    return Listing(list(items.values()))
+
+
+def _is_path(path: Path, cell: str) -> bool:
+    return bool(re.search(r"[/\\]|\w\.[A-Za-z]+$", cell) or _find(path, cell))
+
+
+def _find(path: Path, file: str) -> str | None:
+    for spelling in (file, file.replace("\\", "/")):
+        for candidate in (path.parent / spelling, Path(spelling)):
+            if os.path.isfile(candidate):  # noqa: PTH113 (Path.is_file raises on too long a name)
+                return str(candidate)
+    return None
+
+
+def _check_spellings(path: Path, rows: list[Row]) -> None:
+    """Anna and anna, or 7 and 7.0, may be one person or two."""
+    first: dict[str, str] = {}
+    for line, (_, person) in rows:
+        key = re.sub(r"^0*(\d+)(?:[.,]0+)?$", r"\1", " ".join(person.casefold().split()))
+        if first.setdefault(key, person) != person:
+            raise InputError(
+                f"{path}, line {line}: is {person} the same person as {first[key]}? "
+                "Spell them alike, or more differently"
+            )
