@@ -59,4 +59,4 @@ class CrossSynthesisConfig(PairedConfig):
     method: Literal["cross-synthesis"] = "cross-synthesis"
     towards: Annotated[Literal["gallery", "probe"], AnyCase] = "gallery"
     """The modality that is synthesised."""
-    recognizer: InnerConfig = Field("eigenfaces", validate_default=True)  # type: ignore[assignment]
+    recognizer: InnerConfig = Field("eigenfaces", validate_default=True)

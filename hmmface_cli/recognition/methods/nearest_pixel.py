@@ -19,7 +19,7 @@ class NearestPixel(NearestNeighbour[NearestPixelConfig, None, Floats]):
     def _vectors(self, images: Floats) -> Floats:
         pixels = flattened(images)
         if self.config.distance == "cosine":  # About the mean, so that it is the correlation.
-            return pixels - pixels.mean(axis=1, keepdims=True)
+            pixels = pixels - pixels.mean(axis=1, keepdims=True)
         return pixels
 
 

@@ -1,0 +1,35 @@
+"""`hmmface synthesize`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hmmface_cli.cli import console, options
+from hmmface_cli.cli.app import app
+
+
+@app.command("synthesize", epilog="Example: hmmface synthesize cuhk.hmmface sketches --out photos")
+def synthesize_command(
+    model: Annotated[Path, Argument(metavar="MODEL", help="A model of cross-synthesis.")],
+    images: Annotated[list[str], Argument(metavar="IMAGE...", help="Images or folders.")],
+    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="Write the PNG files here.")],
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """Save faces as they would look in the other modality."""
+    from hmmface_cli.datasets.entries import image_files
+    from hmmface_cli.recognition.model_file import load_model
+    from hmmface_cli.reports.synthesis import save_syntheses
+
+    saved, files = load_model(model), image_files(images)
+    with console.progress("Pictures") as progress:
+        pictures = save_syntheses(saved.gallery, files, out, force=force, progress=progress)
+    if as_json:
+        results = [{"file": file, "picture": str(path)} for file, path in pictures.items()]
+        console.print_json({"results": results, "synthetic": saved.synthetic})
+        return
+    for file, path in pictures.items():
+        console.say(f"{file} -> {path}")
+    if saved.synthetic:
+        console.say("The model was trained on synthetic faces.")

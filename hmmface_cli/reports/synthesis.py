@@ -1,0 +1,59 @@
+"""The pictures that a model synthesises, as files."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import imageio.v3 as iio
+import numpy as np
+
+from hmmface_cli.errors import InputError
+from hmmface_cli.files import replacing
+from hmmface_cli.imaging.reading import read_image
+from hmmface_cli.recognition.descriptions import IMAGES_AT_ONCE
+from hmmface_cli.recognition.methods.cross_synthesis import CrossSynthesis
+from hmmface_cli.recognition.model import Model
+from hmmface_cli.threads import chunks
+
+
+def save_syntheses(
+    model: Model,
+    files: Sequence[str],
+    folder: Path,
+    *,
+    force: bool = False,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> dict[str, Path]:
+    """Write a PNG for each file, and return where."""
+    recognizer = model.recognizer
+    if not isinstance(recognizer, CrossSynthesis):
+        method = recognizer.config.method
+        raise InputError(f"a model of {method} makes no pictures; train with -c cross-synthesis")
+    if model.shared.transformation is None:
+        raise InputError("the model was trained on one modality; train it on a paired database")
+    files = list(dict.fromkeys(files))
+    paths = _destinations(files, folder, force)
+    for chunk in chunks(len(files), IMAGES_AT_ONCE):
+        images = [read_image(file, colour=recognizer.needs_colour) for file in files[chunk]]
+        pictures = recognizer.synthesize(model.shared.transformation, recognizer.prepare(images))
+        for path, picture in zip(paths[chunk], pictures.round().astype(np.uint8), strict=True):
+            with replacing(path) as file:
+                file.write(iio.imwrite("<bytes>", picture, extension=".png"))
+        progress(chunk.stop, len(files))
+    return dict(zip(files, paths, strict=True))
+
+
+def _destinations(files: Sequence[str], folder: Path, force: bool) -> list[Path]:
+    """The files' own names and subfolders, with their extensions kept if two would clash."""
+    sources = [Path(os.path.normpath(Path(file).absolute())) for file in files]
+    root = os.path.commonpath([source.parent for source in sources])
+    paths = [folder / source.relative_to(root).with_suffix(".png") for source in sources]
+    if len({str(path).casefold() for path in paths}) < len(paths):
+        paths = [folder / f"{source.relative_to(root)}.png" for source in sources]
+    inputs = {source.resolve() for source in sources}
+    for path in paths:
+        if path.resolve() in inputs:
+            raise InputError(f"{path}: this is an input; choose another folder for --out")
+        if path.exists() and not force:
+            raise InputError(f"{path}: already exists; add --force to replace it")
+    return paths

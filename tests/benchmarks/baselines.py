@@ -1,0 +1,68 @@
+"""The baselines beside OpenCV's `cv2.face`: the same pixels, training and scoring together."""
+
+from dataclasses import replace
+from functools import partial
+
+import cv2
+import numpy as np
+
+from hmmface_cli.config.loading import load_config
+from hmmface_cli.datasets.loading import load_dataset
+from hmmface_cli.experiments.splits import make_splits
+from hmmface_cli.imaging.preparation import prepare
+from hmmface_cli.recognition.descriptions import Descriptions
+from hmmface_cli.recognition.model import train
+from hmmface_cli.recognition.recognizer import recognizer_for
+from tests.benchmarks.timing import best_seconds, report
+
+PEERS = {
+    "eigenfaces": cv2.face.EigenFaceRecognizer_create,
+    "fisherfaces": cv2.face.FisherFaceRecognizer_create,
+    "lbph": cv2.face.LBPHFaceRecognizer_create,
+}
+
+
+def as_bytes(dataset, config):
+    """The database at the config's size, in the 8 bits that OpenCV takes."""
+    pixels = prepare(dataset.images, config.image).round().astype(np.uint8)
+    return replace(dataset, images=list(pixels))
+
+
+def our_answers(config, dataset, split):
+    recognizer = recognizer_for(config)
+    descriptions = Descriptions(recognizer, dataset.images)
+    model = train(recognizer, descriptions, dataset, split)
+    return model.score(descriptions, split.probes).argmax(axis=1)
+
+
+def opencv_answers(config, dataset, split):
+    peer = PEERS[config.method]()
+    labels = dataset.labels[split.gallery].astype(np.int32)
+    peer.train([dataset.images[index] for index in split.gallery], labels)
+    return np.array([peer.predict(dataset.images[index])[0] for index in split.probes])
+
+
+def rates(config, dataset, splits):
+    """Our recognition rate and OpenCV's, in percent."""
+    return [
+        100 * np.mean([answers(config, dataset, s) == dataset.labels[s.probes] for s in splits])
+        for answers in (our_answers, opencv_answers)
+    ]
+
+
+def main():
+    cv2.setNumThreads(1)
+    for name in ("orl", "yale"):
+        original = load_dataset(name)
+        for method in PEERS:
+            config = load_config(method)
+            dataset = as_bytes(original, config)
+            split = make_splits("first:5", dataset)[0]
+            works = [partial(run, config, dataset, split) for run in (our_answers, opencv_answers)]
+            ours, theirs = rates(config, dataset, [split])
+            case = f"`{method}`, {name}, train and score ({ours:.1f}%)"
+            report(case, *best_seconds(*works, rounds=3), f"OpenCV `cv2.face` ({theirs:.1f}%)")
+
+
+if __name__ == "__main__":
+    main()
