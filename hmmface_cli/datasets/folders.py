@@ -31,8 +31,9 @@ def files_listing(source: Path, entries: Sequence[Entry], config: DatasetConfig)
     images = list(filter(is_image, entries))
     if not images:
         raise InputError(f"{source}: no images found")
-    inner = unwrapped(images)
-    listing = two_part_listing(inner, config) or Listing(labelled(inner, config.pattern))
+    wrapper, inner = unwrapped(images)
+    listing = two_part_listing(inner, config)
+    listing = listing or Listing(labelled(inner, config.pattern, wrapper=wrapper))
     used = {item.name for item in listing.items}
     kept = {entry.address for entry in inner if entry.name in used}
     skipped = [entry.name for entry in entries if entry.address not in kept]

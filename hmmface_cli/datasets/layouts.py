@@ -1,7 +1,9 @@
 """Whose image a file is, from its folder or its name."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 
 from hmmface_cli.datasets.entries import YALE_NAME, Entry
 from hmmface_cli.datasets.items import Item, file_item
@@ -10,27 +12,33 @@ from hmmface_cli.errors import InputError
 _YALE_B_NAME = re.compile(r"(yaleB\d+)_P\d\d(A[+-]\d{3}E[+-]\d\d)", re.IGNORECASE)
 _YALE_B_SPARE = re.compile(r"yaleB\d+_P\d\d(_Ambient|.*\.bad)", re.IGNORECASE)
 _YALE_FIRST = "subject01"
-_NUMBERED_NAME = re.compile(r"(.+?)(?:[ _.-]+\d+| ?\(\d+\))")
+# anna_01, anna (2), anna2 and 07_03; but f001 and m-001 are more likely whole names.
+_NUMBERED_NAME = re.compile(r"(\d|.{2,}?)(?:[ _.-]+\d+| ?\(\d+\)|(?<=[^\W\d_]{2})\d+)")
+_ASK_FOR_PATTERN = (
+    "Give each person a subfolder, or say where the person is in a name, as in "
+    "--set 'dataset.pattern=^([^_]+)_'"
+)
 
-PATTERN_EXAMPLE = "--set 'dataset.pattern=^([^_]+)_'"
 
-
-def unwrapped(entries: Sequence[Entry]) -> list[Entry]:
-    """Without the folders that hold everything."""
-    first, depth = entries[0].parts, 0
-    while all(
-        len(each.parts) > depth + 1 and each.parts[depth] == first[depth] for each in entries
-    ):
-        depth += 1
-    return [Entry(entry.parts[depth:], entry.address, entry.read) for entry in entries]
+def unwrapped(entries: Sequence[Entry]) -> tuple[str | None, list[Entry]]:
+    """The innermost folder that holds everything, and the entries as seen from there."""
+    levels = zip(*{entry.parts[:-1] for entry in entries}, strict=False)
+    shared = [names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels)]
+    inner = [Entry(entry.parts[len(shared) :], entry.address, entry.read) for entry in entries]
+    return shared[-1] if shared else None, inner
 
 
 def labelled(
-    entries: Sequence[Entry], pattern: str | None = None, *, one_each: bool = False
+    entries: Sequence[Entry],
+    pattern: str | None = None,
+    *,
+    wrapper: str | None = None,
+    one_each: bool = False,
 ) -> list[Item]:
     """Label images by a pattern, by Yale's names, by their folders or by numbered names.
 
-    With `one_each`, names that would all be one person's (id_1, id_2) are a person each.
+    Names that tell nobody apart (1, 2 or IMG_1, IMG_2) are a person each with `one_each`, and
+    otherwise all belong to `wrapper`.
     """
     if pattern is not None:
         return [file_item(_matched(entry, re.compile(pattern)), entry) for entry in entries]
@@ -41,15 +49,30 @@ def labelled(
         return [file_item(entry.parts[0], entry) for entry in entries]
     if len(loose) < len(entries):
         raise InputError(f"{loose[0].address}: this image is in no person's folder; move it")
-    if one_each and len(set(map(numbered_person, entries))) == 1:
-        return [file_item(entry.stem, entry) for entry in entries]
-    return [file_item(numbered_person(entry), entry) for entry in entries]
+    people = _named_people(entries, one_each) or ([wrapper] * len(entries) if wrapper else None)
+    if people is None:
+        raise InputError(f"{entries[0].address}: whose image is this? {_ASK_FOR_PATTERN}")
+    return list(map(file_item, people, entries))
 
 
-def numbered_person(entry: Entry) -> str:
-    """`anna` for anna_01.jpg, anna (2).jpg or anna.jpg."""
-    match = _NUMBERED_NAME.fullmatch(entry.stem)
-    return match[1] if match else entry.stem
+def _named_people(entries: Sequence[Entry], one_each: bool) -> list[str] | None:
+    stems = [entry.stem for entry in entries]
+    matches = list(map(_NUMBERED_NAME.fullmatch, stems))
+    people = [match[1] if match else stem for match, stem in zip(matches, stems, strict=True)]
+    if len(set(people)) == 1 or all(map(str.isdecimal, stems)):
+        return stems if one_each else None
+    if one_each and not all(matches):
+        return people
+    # anna_smiling and anna_sad may be one person, or two like anna_li and anna_wu.
+    first_words = Counter(map(_first_word, set(people)))
+    for entry, match in zip(entries, matches, strict=True):
+        if match is None and first_words[_first_word(entry.stem)] > 1:
+            raise InputError(f"{entry.address}: whose image is this? {_ASK_FOR_PATTERN}")
+    return people
+
+
+def _first_word(name: str) -> str:
+    return re.split(r"[ _.-]", name)[0]
 
 
 def _matched(entry: Entry, pattern: re.Pattern[str]) -> str:

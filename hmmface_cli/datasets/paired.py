@@ -1,6 +1,7 @@
 """Databases in two parts: two modalities, or a gallery and its probes."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from hmmface_cli.config.dataset import DatasetConfig
@@ -23,6 +24,12 @@ def two_part_listing(entries: Sequence[Entry], config: DatasetConfig) -> Listing
     folders = sorted({entry.parts[0] for entry in entries if len(entry.parts) > 1})
     names = _two_folders(folders, config)
     if names is None:
+        if config.pattern is None and _people_lie_deeper(entries, len(folders)):
+            raise InputError(
+                f"{_some(folders)} hold the same subfolders. If those are the people, set "
+                "dataset.gallery and dataset.probe to two of these, or pool them with "
+                "--set 'dataset.pattern=/([^/]+)/'; if not, --set 'dataset.pattern=^([^/]+)/'"
+            )
         return None
     for entry in entries:
         if len(entry.parts) == 1:
@@ -49,6 +56,12 @@ def directed(listing: Listing, config: DatasetConfig) -> Listing:
     return listing._replace(items=items, modality_names=names)
 
 
+def _people_lie_deeper(entries: Sequence[Entry], folders: int) -> bool:
+    """Whether a few folders, such as sessions, share more subfolders than their own number."""
+    subfolders = Counter(second for _, second in {e.parts[:2] for e in entries if len(e.parts) > 2})
+    return sum(count > 1 for count in subfolders.values()) > folders
+
+
 def _two_folders(folders: Sequence[str], config: DatasetConfig) -> tuple[str, str] | None:
     """The gallery's folder and the probes': as the config says, or as their names suggest."""
     if not config.gallery and not config.probe:
@@ -56,7 +69,7 @@ def _two_folders(folders: Sequence[str], config: DatasetConfig) -> tuple[str, st
             first, second = (list(filter(kind.fullmatch, folders)) for kind in kinds)
             if first and second and len(folders) == 2:
                 return first[0], second[0]
-            if first and second and len(first + second) + 1 >= len(folders):
+            if first and second and len(first + second) + 1 >= len(folders) and not config.pattern:
                 raise _undecided(folders)
         return None
     gallery = config.gallery and _folder(folders, "gallery", config.gallery)

@@ -6,11 +6,12 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from hmmface_cli.errors import InputError
+from hmmface_cli.imaging.formats import without_image_suffix
 from hmmface_cli.imaging.reading import read_file
 
 MAX_BYTES = 64 << 20
@@ -38,18 +39,20 @@ def read_columns(
     """
     rows = read_rows(path)
     places: list[int | None] = [*range(len(required)), *[None] * len(optional)]
-    start = next((index for index, row in enumerate(rows) if len(row.cells) >= len(required)), 0)
+    start = len(list(takewhile(lambda row: _is_title(row, len(required)), rows[:-1])))
+    header = None
     for index, row in enumerate(rows[:SAMPLE_ROWS]):
         found = _places(row, [*required, *optional], path)
         if None not in found[: len(required)]:
-            places, start = found, index + 1
+            places, start, header = found, index + 1, row.cells
             break
-    header = rows[start - 1].cells if start else None
     picked = [_pick(row, places) for row in rows[start:] if row.cells != header]
     for row in picked:
         for headings, cell in zip(required, row.cells, strict=False):
             if not cell:
                 raise InputError(f"{path}, line {row.line}: no {headings[0]} is given")
+            if "\n" in cell or "\r" in cell:
+                raise InputError(f"{path}, line {row.line}: a quotation mark is not closed")
     if not picked:
         raise InputError(f"{path}: the file lists nothing")
     return picked
@@ -79,7 +82,7 @@ def _text(path: Path) -> str:
 
 
 def _separator(text: str) -> str:
-    """The one that parts the most rows."""
+    """The one that parts the most rows, or else a space."""
 
     def parted(separator: str) -> int:
         count = 0
@@ -88,17 +91,24 @@ def _separator(text: str) -> str:
                 count += len(row.cells) > 1
         return count
 
-    return max(SEPARATORS, key=parted)
+    best = max(SEPARATORS, key=parted)
+    return best if parted(best) else " "
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    ended = 0
     for cells in reader:
+        line, ended = ended + 1, reader.line_num
         cells = [cell.strip(" \t\r\n\xa0\ufeff\u200b\x1a") for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
         if cells and not re.match(r"# |#$|sep=.?$", cells[0]):
-            yield Row(reader.line_num, cells)
+            yield Row(line, cells)
+
+
+def _is_title(row: Row, width: int) -> bool:
+    return len(row.cells) < width and all(without_image_suffix(cell) == cell for cell in row.cells)
 
 
 def _places(row: Row, columns: Sequence[Sequence[str]], path: Path) -> list[int | None]:

@@ -12,8 +12,8 @@ _SIGNATURES = re.compile(
 
 # Formats that we cannot read are here too, so that they are refused rather than passed over.
 _SUFFIXES = re.compile(
-    r"\.(p[bgpn]m|png|jpe?g|jpe|jfif|gif|bmp|tiff?|webp"
-    r"|hei[cf]|avif|jp2|jxl|dng|cr[23]|nef|arw|raw|psd|tga|pcx|ras)$",
+    r"(\.(p[bgpn]m|png|jpe?g|jpe|jfif|gif|bmp|tiff?|webp"
+    r"|hei[cf]|avif|jp2|jxl|dng|cr[23]|nef|arw|raw|psd|tga|pcx|ras))+$",
     re.IGNORECASE,
 )
 

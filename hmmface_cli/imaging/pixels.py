@@ -24,7 +24,12 @@ def check_size(width: int, height: int) -> None:
 
 def as_image(array: Any, *, colour: bool = False) -> Image:
     """An array of grey, RGB or RGBA pixels of any number type, as an `Image`."""
-    pixels = np.asarray(array)
+    if hasattr(array, "getbands") and array.mode[0] not in "IF":  # A Pillow image, in any mode.
+        array = array.convert("RGBA")
+    try:
+        pixels = np.asarray(array)
+    except ValueError as error:
+        raise InputError("the rows of the image differ in length") from error
     channels = pixels.shape[2] if pixels.ndim == 3 else 1
     if pixels.dtype.kind not in "biuf" or pixels.ndim not in (2, 3) or not 1 <= channels <= 4:
         raise InputError(
@@ -52,10 +57,10 @@ def to_levels(pixels: NDArray[Any], white: float | None = None) -> Image:
     levels: Image = pixels.astype(np.float32) * np.float32(255 / white)
     rounded: Image = np.rint(levels)
     if np.abs(levels - rounded).max() < (0.99 * 255 / white if whole else 1e-3):
-        return np.asarray(rounded, np.uint8)
+        return rounded.astype(np.uint8)
     padding = (white + 1) / 256  # Some programs widen 8 bits by appending zeros.
     if whole and padding.is_integer() and not (pixels % int(padding)).any():
-        return (pixels // int(padding)).astype(np.uint8)
+        return np.asarray(pixels // int(padding), np.uint8)
     return levels
 
 

@@ -1,0 +1,64 @@
+import pytest
+
+from hmmface_cli.datasets.loading import load_dataset
+from hmmface_cli.errors import InputError
+from tests.datasets.making import owners, write_files
+
+PEOPLE = {"a/1.pgm": "Zoë", "a/2.pgm": "Zoë", "b/1.pgm": "bo"}
+ROWS = "a/1.pgm,Zoë\na/2.pgm,Zoë\nb/1.pgm,bo\n"
+CLEAN = "path,label\n" + ROWS
+
+FORMS = {
+    "clean": CLEAN,
+    "no header": ROWS,
+    "opencv": ROWS.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "spaces only": ROWS.replace(",", " "),
+    "windows": "\ufeffsep=;\r\n" + CLEAN.replace(",", ";").replace("\n", "\r\n").replace("/", "\\"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "title and empty rows": "Faces, spring\n\n,\n" + CLEAN.replace("\n", "\n,\n"),
+    "title without header": "Faces\n" + ROWS,
+    "unknown header": "Datei,Wer\n" + ROWS,
+    "padded": " PATH , Label \n" + ROWS.replace(",", " , "),
+    "margins": "".join(f",{line},,\n" for line in CLEAN.splitlines()),
+    "comments": "# made by a script\n" + CLEAN,
+    "label first": "Zoë,a/1.pgm\nZoë,a/2.pgm\nbo,./b/1.pgm",
+    "more columns": 'ID,Person,Note,File Name\n1,Zoë,"x,y",a/1.pgm\n2,Zoë,,a/2.pgm\n3,bo,,b/1.pgm',
+}
+
+
+@pytest.fixture
+def listing(tmp_path):
+    return write_files(tmp_path, list(PEOPLE)) / "faces.csv"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("form", FORMS)
+def test_lists_as_people_save_them(listing, form, encoding):
+    listing.write_bytes(FORMS[form].encode(encoding))
+    assert owners(load_dataset(listing)) == PEOPLE
+
+
+def test_absolute_paths_and_commas_in_names(listing):
+    listing.write_text(f"{listing.parent}/a/1.pgm;Li, Bo\n{listing.parent}/b/1.pgm;Wu, Al\n")
+    assert load_dataset(listing).people == ("Li, Bo", "Wu, Al")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"c/1.pgm,cy\nb/1.pgm,bo", "line 1: no such image: c/1.pgm"),
+        (b"a/1.pgm\na/2.pgm,al\nb/1.pgm,bo", "line 1: no person"),
+        (b"a/1.pgm,al\nb/1.pgm,", "line 2: no person"),
+        (b"a/1.pgm,al\na/2.pgm,Al", "line 2: is Al the same person as al"),
+        (b"a/1.pgm,al\na/1.pgm,al", "line 2: a/1.pgm is listed twice"),
+        (b'a/1.pgm,"al\nb/1.pgm,bo\n', "line 1: a quotation mark"),
+        (b"a/1.pgm,Zo\xeb\n", "save it as CSV UTF-8"),
+        (b"path,label\n", "lists nothing"),
+        (b"", "lists nothing"),
+    ],
+)
+def test_bad_lists(listing, content, cause):
+    listing.write_bytes(content)
+    with pytest.raises(InputError, match=f"faces.csv.*{cause}"):
+        load_dataset(listing)
