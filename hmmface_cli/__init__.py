@@ -1,1 +1,50 @@
-"""Face recognition with hidden Markov models."""
+"""Face recognition with hidden Markov models. See docs/python.md.
+
+Each name is imported when it is first used, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hmmface_cli.api.classifier import FaceClassifier as FaceClassifier
+    from hmmface_cli.api.training import load_dataset as load_dataset
+    from hmmface_cli.api.training import train as train
+    from hmmface_cli.config.loading import load_config as load_config
+    from hmmface_cli.datasets.dataset import Dataset as Dataset
+    from hmmface_cli.datasets.memory import dataset_from_arrays as dataset_from_arrays
+    from hmmface_cli.errors import InputError as InputError
+    from hmmface_cli.recognition.decisions import Match as Match
+    from hmmface_cli.recognition.decisions import Verdict as Verdict
+    from hmmface_cli.recognition.face_model import FaceModel as FaceModel
+    from hmmface_cli.recognition.model_file import load_model as load_model
+    from hmmface_cli.recognition.model_file import save_model as save_model
+    from hmmface_cli.recognition.model_file import update_model as update_model
+
+_MODULES = {
+    "Dataset": "datasets.dataset",
+    "FaceClassifier": "api.classifier",
+    "FaceModel": "recognition.face_model",
+    "InputError": "errors",
+    "Match": "recognition.decisions",
+    "Verdict": "recognition.decisions",
+    "dataset_from_arrays": "datasets.memory",
+    "load_config": "config.loading",
+    "load_dataset": "api.training",
+    "load_model": "recognition.model_file",
+    "save_model": "recognition.model_file",
+    "train": "api.training",
+    "update_model": "recognition.model_file",
+}
+
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -24,10 +24,33 @@ _ZIP_SIGNATURE = b"PK\x03\x04"
 _DAMAGE = (BadZipFile, EOFError, LookupError, OSError, RuntimeError, TypeError, ValueError)
 
 
-def save_model(model: FaceModel, path: str | Path) -> None:
-    """Write a model whole or not at all. A new file is readable by its owner alone."""
+def save_model(model: FaceModel, path: str | Path, *, force: bool = True) -> None:
+    """Write a model whole or not at all. A new file is readable by its owner alone.
+
+    Without `force`, only a model that is as training left it is replaced.
+    """
+    check_replaceable(Path(path))
     with _lock(Path(path)):
+        check_replaceable(Path(path), force=force)
         _write(model, Path(path))
+
+
+def check_replaceable(path: Path, *, force: bool = True) -> None:
+    """Refuse a folder or a device and, without `force`, a file that training cannot make again."""
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path}: not a regular file; give the model a name such as faces.model")
+    if force or not path.exists() or not path.stat().st_size:
+        return
+    try:
+        with _open(path) as file, ZipFile(file) as archive:
+            changes = _manifest(archive)["changes"]
+    except _DAMAGE:
+        raise InputError(f"{path} exists and is no readable model; --force replaces it") from None
+    if changes:
+        raise InputError(
+            f"{path}: people have been enrolled or forgotten since it was trained;"
+            " --force replaces it"
+        )
 
 
 def load_model(path: str | Path) -> FaceModel:

@@ -1,17 +1,28 @@
-"""From the scores of strangers to the threshold that holds a false accept rate.
+"""From the scores of strangers to the thresholds that hold a false accept rate.
 
-A stranger is accepted if any enrolled person matches, so the rate is at most the sum of the
-rates for each person. One curve of score against that single rate therefore serves a gallery of
-any size, and `verify` too.
+A stranger is accepted if anybody matches, so the rate is at most the sum of the rates for each
+person. One curve of score against that single rate therefore serves a gallery of any size, and
+`verify` too.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Integers, stored
+from hmmface_cli.arrays import Booleans, Floats, Integers, stored
+from hmmface_cli.errors import InputError
 
+DEFAULT_RATE = 0.01
+MIN_RATE = 1e-6
 RATES = np.logspace(0, -14, 141)
+
+MIN_PEOPLE = 5
+MIN_IMAGES = 10
+UNCALIBRATED = (
+    "this model has no threshold for strangers, as it was trained for a closed set or on too few"
+    f" images to calibrate one (at least {MIN_IMAGES} of {MIN_PEOPLE} people); use it with"
+    " --threshold SCORE, or identify with --closed-set"
+)
 
 
 @stored("calibration")
@@ -20,31 +31,55 @@ class Calibration(NamedTuple):
 
     rates: Floats
     trained: Floats
-    """Against a person who helped to fit the shared part."""
+    """Against a person from whom the shared part was learnt."""
     newcomers: Floats
-    """Against a person who did not: the method has never learnt to tell them from others."""
+    """Against anybody else, whom the method has never learnt to tell from other people."""
     templates_per_person: Floats
     images_per_person: Floats
 
-    def threshold(self, rate: float, templates: Integers, newcomer: Integers) -> float:
-        """For people who have these numbers of templates, and are newcomers or not."""
-        chances = np.maximum(templates / self.templates_per_person, 1)
-        scores = np.union1d(self.trained, self.newcomers)
-        accepted = sum(
-            chances[newcomer == kind].sum() * np.exp(np.interp(scores, curve, np.log(self.rates)))
-            for kind, curve in enumerate([self.trained, self.newcomers])
+
+def thresholds_for(
+    calibration: Calibration | None,
+    templates: Integers,
+    newcomers: Booleans,
+    rate: float | None = None,
+    threshold: float | None = None,
+) -> Floats:
+    """One for each person: `threshold`, or such that together they accept `rate` of strangers.
+
+    `templates` counts each person's templates, and `newcomers` marks those people.
+    """
+    if threshold is not None:
+        if rate is not None:
+            raise InputError("give a threshold or a false accept rate, not both")
+        if not np.isfinite(threshold):
+            raise InputError(f"the threshold should be a finite number, not {threshold}")
+        return np.full(len(templates), float(threshold))
+    rate = DEFAULT_RATE if rate is None else rate
+    if not MIN_RATE <= rate < 1:
+        raise InputError(
+            f"the false accept rate should be a fraction from {MIN_RATE:f} to below 1,"
+            f" such as 0.01 for 1%, not {rate:g}"
         )
-        return float(np.interp(-np.log(rate), -np.log(accepted), scores))
+    if calibration is None:
+        raise InputError(UNCALIBRATED)
+    chances = np.maximum(templates / calibration.templates_per_person, 1).sum()
+    trained, newcomer = (
+        np.interp(np.log(chances / rate), -np.log(calibration.rates), curve)
+        for curve in (calibration.trained, calibration.newcomers)
+    )
+    return np.where(newcomers, newcomer, trained).astype(float)
 
 
-def tail_curve(scores: Floats, pairs: Integers, probes: int) -> Floats:
-    """The score exceeded at each of `RATES`. `pairs` numbers the two people behind each score."""
-    order = np.argsort(scores)[::-1]
-    ranked = scores[order].astype(np.float64)
-    count = min(max(probes // 2, 10), len(scores) // 4)
-    start, start_rate = ranked[count], count / len(scores)
-    spread = np.mean(ranked[:count] - start)
-    evidence = len(np.unique(pairs[order[:count]]))
-    observed = np.interp(RATES * len(scores), np.arange(len(scores)), ranked)
-    extended = start + spread * evidence * ((start_rate / RATES) ** (1 / evidence) - 1)
-    return np.where(RATES >= start_rate, observed, extended)
+def tail_curve(scores: Floats, probes: int, people: int) -> Floats:
+    """The score exceeded at each of `RATES`, from the scores of so many strangers' probes.
+
+    The highest scores come from a few look-alikes and are too few to count on, so an exponential
+    tail is fitted to them, and widened where it rests on few people.
+    """
+    ranked = np.sort(scores)[::-1].astype(np.float64)
+    count = min(max(probes // 2, 10), len(ranked) // 4)
+    start, start_rate = ranked[count], count / len(ranked)
+    spread = np.mean(ranked[:count] - start) * (1 + 1.5 / people)
+    observed = np.interp(RATES * len(ranked), np.arange(len(ranked)), ranked)
+    return np.where(start_rate <= RATES, observed, start + spread * np.log(start_rate / RATES))

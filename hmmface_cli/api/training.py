@@ -1,0 +1,113 @@
+"""From a database to a model."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hmmface_cli.arrays import take
+from hmmface_cli.config.dataset import DatasetConfig
+from hmmface_cli.config.loading import Source, load_config
+from hmmface_cli.config.presets import DEFAULT_PRESET
+from hmmface_cli.config.validation import validate
+from hmmface_cli.datasets import loading
+from hmmface_cli.datasets.catalogue import database_name
+from hmmface_cli.datasets.dataset import Dataset, Split
+from hmmface_cli.datasets.items import Progress
+from hmmface_cli.experiments.splits import single_split, split_text
+from hmmface_cli.recognition import model as models
+from hmmface_cli.recognition.calibration import calibrate, in_modality
+from hmmface_cli.recognition.descriptions import Descriptions
+from hmmface_cli.recognition.face_model import FaceModel
+from hmmface_cli.recognition.recognizer import AnyRecognizer, recognizer_for
+from hmmface_cli.recognition.samples import GALLERY
+
+
+def load_dataset(
+    source: str | Path, *, colour: bool = False, jobs: int = 1, **settings: Any
+) -> Dataset:
+    """A named database, or a folder, archive, CSV list or `.mat` file.
+
+    `settings` are the keys of a config's `dataset` section.
+
+    >>> len(load_dataset("demo", people=3, images=2).images)
+    6
+    """
+    return loading.load_dataset(source, validate(DatasetConfig, settings), colour=colour, jobs=jobs)
+
+
+def train(
+    database: str | Path | Dataset,
+    config: Source = DEFAULT_PRESET,
+    *,
+    split: str | None = None,
+    seed: int = 0,
+    closed_set: bool = False,
+    jobs: int = 1,
+    progress: Progress | None = None,
+) -> FaceModel:
+    """Train a model and calibrate its threshold, which `closed_set` skips.
+
+    Without `split`, a database's name stands for the config's split of it, and a path or a
+    `Dataset` for every image, or for its own gallery if it has one.
+    """
+    config = load_config(config)
+    recognizer = recognizer_for(config)
+    if isinstance(database, Dataset):
+        dataset = database
+    else:
+        colour = recognizer.needs_colour
+        dataset = loading.load_dataset(
+            database, config.dataset, colour=colour, jobs=jobs, progress=progress
+        )
+        if database_name(database):
+            split = split_text(config, dataset, split)
+    if split is None:
+        roles = _every_image(dataset)
+    else:
+        roles = single_split(split, dataset, seed)
+        recognizer = recognizer_for(config.model_copy(update={"split": split}))
+    return _trained(recognizer, *_without_probes(dataset, roles), closed_set=closed_set, jobs=jobs)
+
+
+def _trained(
+    recognizer: AnyRecognizer, dataset: Dataset, split: Split, *, closed_set: bool, jobs: int
+) -> FaceModel:
+    descriptions = Descriptions(recognizer, dataset.images, jobs)
+    gallery = models.train(recognizer, descriptions, dataset, split, jobs)
+    enrolled: dict[str, list[str]] = {person: [] for person in gallery.people}
+    for image in split.gallery:
+        enrolled[dataset.people[dataset.labels[image]]].append(dataset.digests[image])
+    background = {dataset.people[label] for label in dataset.labels[split.background]}
+    return FaceModel(
+        gallery,
+        enrolled_images={person: tuple(digests) for person, digests in enrolled.items()},
+        background_images=tuple(sorted(dataset.digests[image] for image in split.background)),
+        newcomers=frozenset(gallery.people) - background,
+        calibration=None if closed_set else calibrate(gallery, descriptions, dataset, split, jobs),
+        synthetic=dataset.synthetic,
+    )
+
+
+def _every_image(dataset: Dataset) -> Split:
+    if dataset.protocol is not None and dataset.modalities is None:
+        return dataset.protocol
+    images = np.arange(len(dataset.labels))
+    return Split(images, in_modality(dataset, images, GALLERY), images[:0])
+
+
+def _without_probes(dataset: Dataset, split: Split) -> tuple[Dataset, Split]:
+    """So that no time goes on describing them."""
+    used = np.union1d(split.background, split.gallery)
+    rest = Dataset(
+        dataset.name,
+        dataset.people,
+        images=[dataset.images[index] for index in used],
+        labels=dataset.labels[used],
+        files=[dataset.files[index] for index in used],
+        modalities=take(dataset.modalities, used),
+        synthetic=dataset.synthetic,
+    )
+    return rest, Split(
+        used.searchsorted(split.background), used.searchsorted(split.gallery), used[:0]
+    )

@@ -1,0 +1,34 @@
+"""`hmmface enroll`"""
+
+from typing import TYPE_CHECKING
+
+from hmmface_cli.cli import model_options, options
+from hmmface_cli.cli.app import app
+
+if TYPE_CHECKING:
+    from hmmface_cli.recognition.face_model import FaceModel
+
+
+@app.command(epilog="Example: hmmface enroll faces.model ada ada-1.jpg ada-2.jpg")
+def enroll(
+    model_file: model_options.ModelFile,
+    person: model_options.Person,
+    images: model_options.Images,
+    as_json: options.Json = False,
+) -> None:
+    """Add a person to a model, or more images of one. Nobody else is retrained."""
+    from hmmface_cli.cli.showing import show_model
+    from hmmface_cli.datasets.entries import image_files
+    from hmmface_cli.recognition.model_file import update_model
+    from hmmface_cli.reports.matches import enrolment_line
+
+    files, outcome = image_files(images), ""
+
+    def change(model: "FaceModel") -> "FaceModel":
+        nonlocal outcome
+        enrolled = model.enroll(person, files)
+        outcome = enrolment_line(person, len(files), model, enrolled)
+        return enrolled
+
+    model = update_model(model_file, change)
+    show_model(outcome, model, model_file, as_json=as_json)

@@ -1,0 +1,51 @@
+"""`hmmface train`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from hmmface_cli.cli import console, options
+from hmmface_cli.cli.app import app
+from hmmface_cli.config.presets import DEFAULT_PRESET
+
+
+@app.command(epilog="Example: hmmface train --db my-photos -c best -o faces.model")
+def train(
+    database: options.Database,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The model's file.")],
+    config: options.ConfigName = DEFAULT_PRESET,
+    split: options.SplitName = None,
+    settings: options.Settings = None,
+    closed_set: Annotated[
+        bool, Option("--closed-set", help="Save time by calibrating no threshold for strangers.")
+    ] = False,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = options.ALL_CORES,
+    force: Annotated[
+        bool, Option("--force", help="Replace a file even if it holds later enrolments.")
+    ] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Train a model and save it.
+
+    Without --split, a named database uses its config's split, and a path uses every image.
+    """
+    from hmmface_cli.api import training
+    from hmmface_cli.cli.showing import show_model
+    from hmmface_cli.recognition.model_file import check_replaceable, save_model
+
+    chosen = options.chosen_config(config, settings)
+    check_replaceable(output, force=force)
+    with console.progress("Reading and training") as progress:
+        model = training.train(
+            database,
+            chosen,
+            split=split,
+            seed=seed,
+            closed_set=closed_set,
+            jobs=jobs,
+            progress=progress,
+        )
+    save_model(model, output, force=force)
+    show_model(f"Trained {config}.", model, output, as_json=as_json)

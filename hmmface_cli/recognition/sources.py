@@ -1,0 +1,23 @@
+"""The forms in which a caller may hand over images."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Source: TypeAlias = str | Path | ArrayLike
+"""An image file, or pixels: (rows, columns), or (rows, columns, RGB or RGBA)."""
+
+Sources: TypeAlias = Source | Iterable[Source]
+
+
+def as_sequence(images: Any) -> Sequence[Any]:
+    """Several images as they are, and a single one in a list."""
+    if isinstance(images, np.ndarray):
+        is_single = images.ndim == 2 or (images.ndim == 3 and images.shape[2] in (3, 4))
+        return [images] if is_single else list(images)
+    if isinstance(images, str | Path) or not isinstance(images, Iterable):
+        return [images]
+    return images if isinstance(images, Sequence) else list(images)
