@@ -1,5 +1,8 @@
-"""Spread work over threads without changing its result."""
+"""Spread work over threads without changing its result or its measured cost."""
 
+import threading
+import time
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -8,16 +11,43 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+class _Clock(threading.local):
+    offset = 0.0
+
+
+_clock = _Clock()
+
+
+def working_clock() -> float:
+    """Processor seconds of this thread, with what `in_threads` did for it, without compilation."""
+    return time.thread_time() + _clock.offset
+
+
+def set_working_clock(seconds: float) -> None:
+    _clock.offset = seconds - time.thread_time()
+
+
 def in_threads(
     work: Callable[[Item], Result], items: Sequence[Item], jobs: int
 ) -> Iterator[Result]:
-    """Like `map`, on up to `jobs` threads."""
+    """Like `map`, on up to `jobs` threads, which run only a few items ahead of the caller."""
     if jobs == 1 or len(items) < 2:
         yield from map(work, items)
         return
-    pool = ThreadPoolExecutor(jobs)
+
+    def timed(item: Item) -> tuple[Result, float]:
+        started = working_clock()
+        return work(item), working_clock() - started
+
+    pool, ahead = ThreadPoolExecutor(jobs), 2 * jobs
     try:
-        yield from pool.map(work, items)
+        running = deque(pool.submit(timed, item) for item in items[:ahead])
+        for index in range(ahead, ahead + len(items)):
+            result, seconds = running.popleft().result()
+            if index < len(items):
+                running.append(pool.submit(timed, items[index]))
+            _clock.offset += seconds
+            yield result
     finally:
         pool.shutdown(cancel_futures=True)
 

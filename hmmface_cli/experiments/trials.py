@@ -7,11 +7,10 @@ import numpy as np
 from hmmface_cli.arrays import Booleans, Floats, Integers
 from hmmface_cli.datasets.dataset import Dataset, Split
 from hmmface_cli.experiments.metrics import ranks_of
-from hmmface_cli.kernels.compilation import working_clock
 from hmmface_cli.recognition.descriptions import Descriptions
 from hmmface_cli.recognition.model import Model, train
 from hmmface_cli.recognition.recognizer import AnyRecognizer
-from hmmface_cli.threads import chunks
+from hmmface_cli.threads import chunks, working_clock
 
 SCORES_AT_ONCE = 8 << 20
 

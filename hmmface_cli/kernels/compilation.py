@@ -7,6 +7,8 @@ import threading
 import time
 from collections.abc import Callable
 
+from hmmface_cli.threads import set_working_clock, working_clock
+
 
 class Span:
     """The time during which at least one thread is inside some activity."""
@@ -33,13 +35,27 @@ class Span:
                 self.on_change(False)
 
 
-loading = Span()
+class _Readings(threading.local):
+    def __init__(self) -> None:
+        self.stack: list[float] = []
+
+
+class UnclockedSpan(Span):
+    """An activity during which the working clock of the thread inside it stands still."""
+
+    _readings = _Readings()
+
+    def enter(self) -> None:
+        self._readings.stack.append(working_clock())
+        super().enter()
+
+    def leave(self) -> None:
+        super().leave()
+        set_working_clock(self._readings.stack.pop())
+
+
+loading = UnclockedSpan()
 """Compiling kernels or reading them from the cache."""
 
 compiling = Span()
 """Compiling alone, which happens once on each machine."""
-
-
-def working_clock() -> float:
-    """Seconds on a clock that leaves out the compiling and loading of kernels."""
-    return time.perf_counter() - loading.seconds

@@ -7,9 +7,8 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from hmmface_cli.arrays import Image, Integers, concatenate, leaves, take
-from hmmface_cli.kernels.compilation import working_clock
 from hmmface_cli.recognition.recognizer import AnyRecognizer, Features
-from hmmface_cli.threads import chunks, in_threads
+from hmmface_cli.threads import chunks, in_threads, working_clock
 
 MEMORY_BUDGET = 256 << 20
 """Bytes of features that are held at once."""
