@@ -10,6 +10,7 @@ from hmmface_cli.arrays import Floats, Integers, stored
 from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences, Table
 from hmmface_cli.kernels.jit import plain
+from hmmface_cli.kernels.lattice import aligned
 from hmmface_cli.kernels.symbols import fill_table, normalise, number_symbols
 
 _OBSERVATIONS_AT_ONCE = 1 << 16
@@ -102,7 +103,7 @@ class Discrete(NamedTuple):
         """(wanted symbols, states, models)"""
         rows = np.full(max(wanted.max(), self.symbols.max()) + 1, -1)
         rows[wanted] = np.arange(len(wanted))
-        table = np.empty((len(wanted), *self.rest.shape[::-1]))
+        table = aligned(len(wanted), *self.rest.shape[::-1])
         symbols, sizes = plain(self.symbols, np.intp), plain(self.sizes, np.intp)
         fill_table(symbols, sizes, plain(self.probabilities), plain(self.rest), rows, table)
         return table

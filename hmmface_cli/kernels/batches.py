@@ -1,7 +1,7 @@
 """Run sequences forward, each through a chain of its own. The lanes are the sequences."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from hmmface_cli.kernels.lattice import (
     RESCALE_EVERY,
     SCALED,
     advance,
+    aligned,
     log_likelihood,
     plus,
     rescale,
@@ -19,7 +20,7 @@ from hmmface_cli.kernels.lattice import (
     zero,
 )
 
-_MOST_LANES = 32
+_MOST_LANES = 40  # A power of two would make the states collide in the cache.
 _MOST_CELLS = 1 << 20
 
 
@@ -67,9 +68,9 @@ class Lattice(NamedTuple):
         steps = int(problem.lengths[0])
         lanes = max(min(_MOST_LANES, len(problem.lengths), _MOST_CELLS // (steps * states)), 1)
         return Lattice(
-            np.empty((diagonals, states * lanes)),
-            np.empty((steps, states * lanes)),
-            np.empty((steps, states * lanes)),
+            aligned(diagonals, states * lanes),
+            aligned(steps, states * lanes),
+            aligned(steps, states * lanes),
             np.empty((steps // RESCALE_EVERY + 1, lanes)),
             np.empty(lanes),
         )
@@ -124,22 +125,30 @@ def _load(
     steps: int,
     lattice: Lattice,
 ) -> None:
-    """Put one sequence's chain, emissions and first step in its lane. It emits 0 once it is over."""
+    """Put a sequence's chain, emissions and first step in its lane. Once over, it emits 0."""
     chain, length = problem.owners[sequence], problem.lengths[sequence]
-    table, emissions, rows = (
-        problem.table,
-        lattice.emissions,
-        problem.rows[problem.firsts[sequence] :],
-    )
+    rows, column, states = place(problem, sequence)
+    table, emissions, stride = problem.table, lattice.emissions, np.uintp(lanes)
+    for step in range(length):
+        row = np.uintp(rows[step])
+        for state in range(states):
+            emissions[step, state * stride + np.uintp(lane)] = table[row, column + state]
     for state in range(problem.start.shape[1]):
         cell = np.uintp(state * lanes + lane)
-        # A chain may be padded with unreachable states that lie past the table's edge.
-        column = np.uintp(min(problem.columns[chain] + state, table.shape[1] - 1))
-        for step in range(length):
-            emissions[step, cell] = table[np.uintp(rows[step]), column]
-        for step in range(length, steps):
+        for step in range(length if state < states else 0, steps):
             emissions[step, cell] = zero(arithmetic)
         for diagonal in range(len(lattice.transitions)):
             lattice.transitions[diagonal, cell] = problem.transitions[chain, diagonal, state]
         entering = times(arithmetic, unit(arithmetic), problem.start[chain, state])
         lattice.forward[0, cell] = times(arithmetic, entering, emissions[0, cell])
+
+
+@inline
+def place(problem: Problem, sequence: int) -> tuple[Integers, Any, Any]:
+    """A sequence's rows of the table, its first column, and how many of its states are there.
+
+    A chain may be padded with unreachable states that lie past the table's edge.
+    """
+    column = problem.columns[problem.owners[sequence]]
+    states = min(problem.start.shape[1], problem.table.shape[1] - column)
+    return problem.rows[problem.firsts[sequence] :], np.uintp(column), np.uintp(states)

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from hmmface_cli.arrays import Floats
-from hmmface_cli.kernels.batches import Lattice, Problem, run_forward
+from hmmface_cli.kernels.batches import Lattice, Problem, place, run_forward
 from hmmface_cli.kernels.jit import inline, plain
 from hmmface_cli.kernels.lattice import (
     RESCALE_EVERY,
     SCALED,
+    aligned,
     diagonal_span,
     plus,
     specialised,
@@ -38,8 +39,8 @@ def forward_backward(
         problem.plain(),
         plain(weights),
         lattice,
-        np.empty((2, lattice.forward.shape[1])),
-        np.empty_like(lattice.transitions),
+        aligned(2, lattice.forward.shape[1]),
+        aligned(*lattice.transitions.shape),
         (starts, moves, occupancy),
         scores,
     )
@@ -148,11 +149,15 @@ def _unload(
 ) -> None:
     starts, moves, occupancy = counts
     chain, posteriors = problem.owners[sequence], lattice.forward
-    rows = problem.rows[problem.firsts[sequence] :]
-    for state in range(min(starts.shape[1], occupancy.shape[1] - problem.columns[chain])):
-        cell, column = np.uintp(state * lanes + lane), np.uintp(problem.columns[chain] + state)
+    rows, column, states = place(problem, sequence)
+    stride = np.uintp(lanes)
+    for state in range(states):
+        cell = state * stride + np.uintp(lane)
         starts[chain, state] += weight * posteriors[0, cell]
         for diagonal in range(len(flows)):
             moves[chain, diagonal, state] += weight * flows[diagonal, cell]
-        for step in range(problem.lengths[sequence]):
-            occupancy[np.uintp(rows[step]), column] += weight * posteriors[step, cell]
+    for step in range(problem.lengths[sequence]):
+        row = np.uintp(rows[step])
+        for state in range(states):
+            posterior = posteriors[step, state * stride + np.uintp(lane)]
+            occupancy[row, column + state] += weight * posterior

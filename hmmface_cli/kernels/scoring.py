@@ -12,6 +12,7 @@ from hmmface_cli.kernels.lattice import (
     SAFE,
     SCALED,
     advance,
+    aligned,
     log_likelihood,
     plus,
     rescale,
@@ -40,14 +41,16 @@ def score(
     """
     models, states = start.shape
     scores = np.empty((len(bounds) - 1, int(exits.max()) + 1, models))
+    diagonals = aligned(*transitions.shape[1:], models)
+    diagonals[:] = transitions.transpose(1, 2, 0)
     _score(arithmetic, table.dtype)(
         plain(start.T).ravel(),
-        plain(transitions.transpose(1, 2, 0)).reshape(-1, states * models),
+        diagonals.reshape(-1, states * models),
         plain(exits, np.intp),
         plain(table, table.dtype).reshape(len(table), -1),
         plain(rows, np.intp),
         plain(bounds, np.intp),
-        np.empty((2, states * models)),
+        aligned(2, states * models),
         np.empty(models),
         scores,
     )

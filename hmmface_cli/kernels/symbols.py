@@ -44,7 +44,7 @@ def fill_table(
     rows: Integers,
     table: Floats,
 ) -> None:
-    """Spread the models over `table`, (rows, states, models). `rows` has −1 for unwanted symbols."""
+    """Spread the models over `table`, (rows, states, models). A symbol's row may be −1: none."""
     models, _, states = probabilities.shape
     for state in range(states):
         for model in range(models):
