@@ -1,4 +1,4 @@
-"""Lighting normalisation: logarithm, difference of Gaussians, contrast equalisation."""
+"""Lighting normalisation, over stacks of grey images: float32 (images, rows, columns)."""
 
 from functools import cache
 
@@ -6,26 +6,45 @@ import numpy as np
 
 from hmmface_cli.arrays import Floats
 
+DARKNESS = 2
+"""Grey levels added before a logarithm, so that it does not magnify the noise in shadows."""
+
 FINE, COARSE = 0.7, 3.0
 """The widths of the two Gaussians, in pixels."""
 
 
+def log_intensity(images: Floats) -> Floats:
+    """Light multiplies a surface's brightness, so here it is an offset that filters can remove."""
+    logarithm: Floats = np.log(images + DARKNESS)
+    return logarithm
+
+
 def normalize_lighting(images: Floats) -> Floats:
-    """float32 (images, rows, columns) to the same, from 0 to 255."""
-    logarithm = np.log1p(images)
-    detail = _blurred(logarithm, FINE) - _blurred(logarithm, COARSE)
+    """A difference of Gaussians of the logarithm, at equal contrast: from 0 to 255."""
+    logarithm = log_intensity(images)
+    detail = blurred(logarithm, FINE) - blurred(logarithm, COARSE)
     contrast = np.abs(detail).mean(axis=(1, 2), keepdims=True) + 1e-3
     result: Floats = 127.5 + 127.5 * np.tanh(detail / (3 * contrast))
     return result
 
 
-def _blurred(images: Floats, sigma: float) -> Floats:
-    return _gaussian(images.shape[1], sigma) @ images @ _gaussian(images.shape[2], sigma).T
+def blurred(images: Floats, sigma: float) -> Floats:
+    """Gaussian means along the last two axes, of the pixels that lie within the image."""
+    rows, columns = images.shape[-2:]
+    across = images.reshape(-1, columns) @ _blur(columns, sigma).T
+    return _blur(rows, sigma) @ across.reshape(images.shape)
+
+
+def gaussian_weights(offsets: Floats, sigma: float) -> Floats:
+    """Weights that add up to 1 along the last axis, cut off before they become subnormal."""
+    exponents = np.square(offsets / sigma) / 2
+    exponents -= exponents.min(axis=-1, keepdims=True)
+    weights = np.exp(-exponents) * (exponents < 8)
+    result: Floats = (weights / weights.sum(axis=-1, keepdims=True)).astype(np.float32)
+    return result
 
 
 @cache
-def _gaussian(size: int, sigma: float) -> Floats:
-    distance = np.abs(np.arange(size)[:, None] - np.arange(size)) / sigma
-    weights = np.exp(-0.5 * distance**2) * (distance < 4)
-    result: Floats = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
-    return result
+def _blur(length: int, sigma: float) -> Floats:
+    pixels = np.arange(length, dtype=float)
+    return gaussian_weights(pixels - pixels[:, None], sigma)

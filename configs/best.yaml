@@ -1,0 +1,10 @@
+# The most accurate: one embedded HMM aligns every face, and the Gabor textures
+# in its states are compared. The same settings for every database.
+method: adapted
+image: {height: 64, width: 64}
+blocks: {height: 10, overlap: 8, width: 10, side_overlap: 8}
+features: {kind: dct, size: [6, 6], count: 20, mean: false}
+gabor: {wavelengths: [3, 5, 8], orientations: 6}
+model: {super_states: 16, states: 16}
+training: {max_iterations: 4, images: 48, relevance: 3}
+scoring: {mirror: 0.4, nuisance_axes: 256, nuisance_ridge: 0.05, cohort: 128}

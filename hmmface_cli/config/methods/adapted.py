@@ -1,0 +1,102 @@
+"""One embedded HMM of all faces, whose state means are adapted to each image."""
+
+import math
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, PositiveInt, model_validator
+
+from hmmface_cli.config.markov import MAX_ITERATIONS, MAX_STATES
+from hmmface_cli.config.section import AnyCase, Listed, Section
+from hmmface_cli.config.windows import (
+    MAX_VALUES_PER_IMAGE,
+    BlocksConfig,
+    FeaturesConfig,
+    WindowedConfig,
+)
+
+MAX_SUPERVECTOR = 32_768
+
+
+class SquareBlocksConfig(BlocksConfig):
+    height: PositiveInt = 10
+    overlap: int | None = Field(8, ge=0)
+    width: PositiveInt | None = 10
+    side_overlap: int | None = Field(8, ge=0)
+
+
+class OutlineConfig(FeaturesConfig):
+    kind: Annotated[Literal["dct", "haar", "grey", "gray"], AnyCase] = "dct"
+    size: Annotated[tuple[PositiveInt, ...], Listed] = Field((6, 6), max_length=2)
+    count: PositiveInt | None = 20
+    mean: bool = False
+
+
+class GaborConfig(Section):
+    wavelengths: Annotated[tuple[Annotated[float, Field(ge=2, le=512)], ...], Listed] = Field(
+        (3, 5, 8), min_length=1, max_length=8
+    )
+    """In pixels of the prepared image."""
+    orientations: int = Field(6, ge=1, le=16)
+
+
+class ModelConfig(Section):
+    super_states: PositiveInt = 16
+    states: PositiveInt = 16
+    """In each super-state."""
+
+
+class TrainingConfig(Section):
+    max_iterations: int = Field(4, ge=0, le=MAX_ITERATIONS)
+    images: int = Field(48, ge=1, le=1024)
+    """The most that the HMM itself is trained on."""
+    relevance: float = Field(3, gt=0, le=1e6)
+
+
+class ScoringConfig(Section):
+    mirror: float = Field(0.4, ge=0, le=1)
+    """The weight of a face's mirror image."""
+    nuisance_axes: int = Field(256, ge=0, le=1024)
+    """The most directions of within-person variation that are suppressed."""
+    nuisance_ridge: float = Field(0.05, ge=1e-6, le=1e6)
+    """Larger values suppress them less."""
+    cohort: int = Field(128, ge=1, le=1024)
+    """The most background people that a match is weighed against. 1 leaves a plain cosine."""
+
+
+class AdaptedConfig(WindowedConfig):
+    """`blocks` and `features` are what the HMM aligns; `gabor` is what its states collect."""
+
+    method: Literal["adapted"] = "adapted"
+    blocks: SquareBlocksConfig = SquareBlocksConfig()
+    features: OutlineConfig = OutlineConfig()
+    gabor: GaborConfig = GaborConfig()
+    model: ModelConfig = ModelConfig()
+    training: TrainingConfig = TrainingConfig()
+    scoring: ScoringConfig = ScoringConfig()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.model.super_states, self.model.states
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        for key, states, windows in zip(
+            ("super_states", "states"), self.shape, self.grid, strict=True
+        ):
+            if states > windows:
+                raise ValueError(
+                    f"model.{key}: {states} do not fit {windows} windows; use fewer, a larger "
+                    "image or more overlap"
+                )
+        if math.prod(self.shape) > MAX_STATES:
+            raise ValueError(f"model.states: more than the limit of {MAX_STATES} in all")
+        filters = len(self.gabor.wavelengths) * self.gabor.orientations
+        for places, limit, what in [
+            (self.grid, MAX_VALUES_PER_IMAGE, "image"),
+            (self.shape, MAX_SUPERVECTOR, "person"),
+        ]:
+            if (values := math.prod(places) * filters) > limit:
+                raise ValueError(
+                    f"gabor: {values:,} values for each {what} are more than the limit of {limit:,}"
+                )
+        return self

@@ -1,0 +1,146 @@
+"""One embedded HMM of all faces, whose state means are adapted to each image.
+
+Viterbi alignment to that model finds which windows show which part of a face. The textures in each
+state then make a supervector, so a probe is aligned once however many people there are.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from hmmface_cli.arrays import Floats, Image, Integers, concatenate, stored, take
+from hmmface_cli.config.methods.adapted import AdaptedConfig
+from hmmface_cli.features.extraction import extract, windows_of
+from hmmface_cli.features.gabor import gabor_magnitudes
+from hmmface_cli.hmm.bank import Bank
+from hmmface_cli.hmm.embedded import Embedded, regions
+from hmmface_cli.hmm.options import Training
+from hmmface_cli.hmm.sequences import Sequences
+from hmmface_cli.hmm.starts import gaussian_start
+from hmmface_cli.hmm.training import train
+from hmmface_cli.imaging.lighting import log_intensity
+from hmmface_cli.recognition import supervectors
+from hmmface_cli.recognition.cohort import Cohort, Residuals
+from hmmface_cli.recognition.nearest import flattened, unit_length
+from hmmface_cli.recognition.nuisance import nuisance_axes, person_means, suppressed
+from hmmface_cli.recognition.recognizer import Alignment, Recognizer, Samples
+from hmmface_cli.recognition.samples import at_most
+from hmmface_cli.threads import chunks
+
+FAINT = 0.1
+"""A window whose log intensity varies by less than this is not brought up to full contrast."""
+
+VARIANCE_FLOOR = 0.1
+"""As a share of each feature's variance over all windows."""
+
+MAX_BACKGROUND = 1024
+"""The most images that are learnt from, since the nuisance axes cost their cube."""
+
+IMAGES_AT_ONCE = 8
+
+
+class Faces(NamedTuple):
+    outlines: Floats
+    """(images, rows, columns, features): what the HMM aligns."""
+    textures: Floats
+    """(images, rows, columns, wavelengths, orientations): what its states collect."""
+
+
+@stored("adapted")
+class Shared(NamedTuple):
+    hmm: Bank
+    means: Floats
+    """(super-states, states, wavelengths, orientations): the background's textures."""
+    nuisance: Floats
+    cohort: Cohort
+
+
+class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
+    described_by: ClassVar[set[str]] = {"method", "image", "blocks", "features", "gabor"}
+
+    def describe(self, images: Sequence[Image]) -> Faces:
+        prepared = self.prepare(images)
+        return concatenate(
+            [self._described(prepared[run]) for run in chunks(len(prepared), IMAGES_AT_ONCE)]
+        )
+
+    def fit(self, background: Samples) -> Shared:
+        background, scoring = at_most(background, MAX_BACKGROUND), self.config.scoring
+        faces, labels = background.features, background.labels
+        hmm = self._trained(faces.outlines[_spread(len(labels), self.config.training.images)])
+        pooled = self._pooled(hmm, faces)
+        means = supervectors.state_means(pooled, background.people)
+        vectors = self._joined(pooled, means)
+        nuisance = nuisance_axes(
+            vectors, labels, most=scoring.nuisance_axes, ridge=scoring.nuisance_ridge
+        )
+        people = unit_length(person_means(suppressed(vectors, nuisance), labels))
+        return Shared(hmm, means, nuisance, Cohort.of(people[_spread(len(people), scoring.cohort)]))
+
+    def enroll(self, shared: Shared, gallery: Samples) -> Residuals:
+        vectors = self._vectors(shared, gallery.features)
+        return shared.cohort.residuals(unit_length(person_means(vectors, gallery.labels)))
+
+    def score(self, shared: Shared, templates: Residuals, probes: Faces) -> Floats:
+        return shared.cohort.scores(self._vectors(shared, probes), templates)
+
+    def align(self, shared: Shared, template: Residuals, probe: Faces) -> Alignment:
+        super_states, states = self.config.shape
+        path = _paths(shared.hmm, probe.outlines)[0]
+        terms = shared.cohort.terms(self._vectors(shared, probe), template)
+        by_window = terms.reshape(super_states * states, -1).sum(axis=1) / np.bincount(path.ravel())
+        boxes = windows_of(self.config).boxes()
+        return Alignment(boxes, *regions(path, [states] * super_states), by_window[path])
+
+    def _described(self, prepared: Floats) -> Faces:
+        images, gabor = log_intensity(prepared), self.config.gabor
+        outlines = extract(images, self.config)
+        contrast = np.sqrt(np.einsum("...f,...f->...", outlines, outlines))[..., None]
+        outlines /= contrast + FAINT * math.sqrt(math.prod(self.config.window))
+        windows = windows_of(self.config)
+        return Faces(
+            outlines, gabor_magnitudes(images, windows, gabor.wavelengths, gabor.orientations)
+        )
+
+    def _trained(self, outlines: Floats) -> Bank:
+        """Segmental training from equal cells."""
+        super_states, states = self.config.shape
+        sequences, everybody = Sequences.of_grids(outlines), np.zeros(len(outlines), np.intp)
+        options = Training(
+            iterations=self.config.training.max_iterations,
+            tolerance=0,
+            best_path=True,
+            variance_floor=VARIANCE_FLOOR * sequences.observations.var(axis=0) + 1e-6,
+        )
+        structure = Embedded.initial(1, [states] * super_states, *self.config.grid)
+        start = gaussian_start(structure, sequences, everybody, options)
+        return train(start, sequences, everybody, options).bank
+
+    def _pooled(self, hmm: Bank, faces: Faces) -> supervectors.Pooled:
+        return supervectors.pool(faces.textures, _paths(hmm, faces.outlines), self.config.shape)
+
+    def _joined(self, pooled: supervectors.Pooled, means: Floats) -> Floats:
+        """(images, values): supervectors of unit length."""
+        shifts = supervectors.shifts(pooled, means, self.config.training.relevance)
+        shifts = supervectors.with_mirror_image(shifts, self.config.scoring.mirror)
+        return unit_length(flattened(supervectors.evened(shifts)))
+
+    def _vectors(self, shared: Shared, faces: Faces) -> Floats:
+        vectors = self._joined(self._pooled(shared.hmm, faces), shared.means)
+        return suppressed(vectors, shared.nuisance)
+
+
+def _paths(hmm: Bank, outlines: Floats) -> Integers:
+    """(images, rows, columns): each window's state on the Viterbi path."""
+    return hmm.decode(Sequences.of_grids(outlines)).states.reshape(outlines.shape[:3])
+
+
+def _spread(count: int, most: int) -> Integers:
+    """At most `most` indices below `count`, evenly spaced."""
+    chosen = min(count, most)
+    return np.arange(chosen) * count // chosen
+
+
+RECOGNIZER = AdaptedRecognizer

@@ -1,0 +1,29 @@
+"""Within-person covariance normalisation: shrink the ways in which one person's images differ."""
+
+import numpy as np
+
+from hmmface_cli.arrays import Floats, Integers
+from hmmface_cli.features.subspaces import principal_components
+from hmmface_cli.recognition.nearest import unit_length
+
+
+def person_means(vectors: Floats, labels: Integers) -> Floats:
+    """(people, values), for labels that count from 0 in order."""
+    own = np.split(vectors, np.flatnonzero(np.diff(labels)) + 1)
+    return np.array([images.mean(axis=0) for images in own])
+
+
+def nuisance_axes(vectors: Floats, labels: Integers, *, most: int, ridge: float) -> Floats:
+    """(axes, values) for `suppressed`, which then whitens by the scatter plus `ridge`."""
+    repeated = np.bincount(labels)[labels] > 1
+    if not (most and repeated.any()):
+        return np.empty((0, vectors.shape[1]), np.float32)
+    deviations = (vectors - person_means(vectors, labels)[labels])[repeated]
+    principal = principal_components(deviations, most)
+    removed = 1 - np.sqrt(ridge / (ridge + principal.lengths**2))
+    return principal.subspace(np.diag(np.sqrt(removed))).axes
+
+
+def suppressed(vectors: Floats, axes: Floats) -> Floats:
+    """What remains of (vectors, values), at unit length."""
+    return unit_length(vectors - (vectors @ axes.T) @ axes)
