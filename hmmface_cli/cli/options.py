@@ -34,6 +34,18 @@ Settings = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change one setting; may be repeated."),
 ]
+Metrics = Annotated[
+    bool,
+    Option("--metrics", help="Add ranks, verification, open set, and each person and condition."),
+]
+Strangers = Annotated[
+    int | None,
+    Option(
+        min=0,
+        metavar="N",
+        help="People held out for open-set identification; implies --metrics. [default: a quarter]",
+    ),
+]
 Seed = Annotated[int, Option("--seed", min=0, help="The seed of random splits.")]
 Jobs = Annotated[
     int, Option("--jobs", "-j", min=1, max=1024, help="Threads. Results do not depend on it.")
