@@ -8,10 +8,11 @@ from hmmface_cli.config.base import Config
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.experiments.results import Overheads
+from hmmface_cli.experiments.evaluation import evaluate
+from hmmface_cli.experiments.provenance import provenance
+from hmmface_cli.experiments.results import Overheads, Result
 from hmmface_cli.kernels import compilation
 from hmmface_cli.recognition.recognizer import recognizer_for
-from hmmface_cli.reports.provenance import provenance
 from hmmface_cli.reports.report import Report
 
 
@@ -35,6 +36,29 @@ class Session:
                 )
             self._reading += time.perf_counter() - compilation.loading.seconds - started
         return self._datasets[key]
+
+    def evaluate(
+        self,
+        name: str,
+        config: Config,
+        dataset: Dataset,
+        split: str | None,
+        seed: int,
+        metrics: bool = False,
+        strangers: int | None = None,
+    ) -> Result:
+        """With a progress bar, and with every metric if there is a folder for them."""
+        with console.progress(name) as progress:
+            return evaluate(
+                config,
+                dataset,
+                split=split,
+                seed=seed,
+                jobs=self._jobs,
+                metrics=metrics or self._out is not None,
+                strangers=strangers,
+                progress=progress,
+            )
 
     @property
     def overheads(self) -> Overheads:

@@ -50,6 +50,11 @@ class Result:
         )
 
     @property
+    def varied(self) -> bool:
+        """Whether there are several splits, each with enough probes to have a rate of its own."""
+        return 1 < len(self.runs) < self.probes
+
+    @property
     def extremes(self) -> tuple[float, float]:
         return min(self.rates), max(self.rates)
 

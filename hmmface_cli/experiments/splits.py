@@ -1,5 +1,6 @@
 """SPLIT text to the splits of a database."""
 
+import hashlib
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -49,6 +50,14 @@ class Splits:
         for split in self:
             seen.update(split.probes.tolist())
         return len(seen)
+
+    @cached_property
+    def digest(self) -> str:
+        """One digest of every image's role in every split."""
+        digest = hashlib.sha256()
+        for split in self:
+            digest.update(b"|".join(images.tobytes() for images in split))
+        return digest.hexdigest()
 
 
 def split_text(config: Config, dataset: Dataset, asked: str | None = None) -> str:

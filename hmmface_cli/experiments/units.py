@@ -1,5 +1,7 @@
 """What a split shares out between training and testing."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from hmmface_cli.arrays import Booleans, Integers
@@ -51,3 +53,17 @@ class Units:
         background = training[self._owners]
         gallery, probes = ~background & ~self._is_probe, ~background & self._is_probe
         return Split(self._images[background], self._images[gallery], self._images[probes])
+
+
+def inner_splits(dataset: Dataset, split: Split, folds: int) -> Iterator[Split]:
+    """Up to so many folds of a split's training images, for choices that must not see a probe."""
+    if not folds:
+        return
+    units = Units(dataset, split.gallery if dataset.modalities is None else split.background)
+    folds = min(folds, units.most_folds)
+    for fold in range(folds if folds > 1 else 0):
+        inner = units.split(units.outside_fold(folds, fold))
+        if not units.paired and split.background is not split.gallery:
+            inner = inner._replace(background=np.setdiff1d(split.background, inner.probes))
+        if all(map(len, inner)):
+            yield inner

@@ -11,22 +11,22 @@ from hmmface_cli.reports.table import COUNT, Cell, Column, Table
 MOST_PEOPLE_DRAWN = 300
 
 
-def mistakes_table(dataset: Dataset, details: Details) -> Table:
+def mistakes_table(dataset: Dataset, details: Details, method: str) -> Table:
     columns = [*map(Column, ("Probe", "Person", "Mistaken for")), Column("Times", COUNT)]
     rows = [
         (dataset.files[image], dataset.people[dataset.labels[image]], answer, times)
         for image, answer, times in details.mistakes
     ]
-    return Table("errors", "Errors, the commonest first", columns, rows)
+    return Table("errors", f"The errors of {method}, the commonest first", columns, rows)
 
 
-def confusion_sheet(details: Details, name: str = "confusion") -> Table:
+def confusion_sheet(details: Details) -> Table:
     people, counts = details.confusion
     rows = ([person, *(row.get(answer, 0) for answer in people)] for person, row in counts.items())
-    return Table(name, "Confusion matrix", [Column("Person"), *map(Column, people)], rows)
+    return Table("confusion", "Confusion matrix", [Column("Person"), *map(Column, people)], rows)
 
 
-def confusion_maps(details: Details) -> Iterator[HeatMap]:
+def confusion_maps(details: Details, method: str) -> Iterator[HeatMap]:
     """None if the cells would be too small to see."""
     people, counts = details.confusion
     if len(people) <= MOST_PEOPLE_DRAWN:
@@ -34,14 +34,17 @@ def confusion_maps(details: Details) -> Iterator[HeatMap]:
             [row[answer] / total or float("nan") for answer in people]
             for row, total in ((row, row.total()) for row in counts.values())
         ]
-        title, note = "Confusion matrix", "Each cell is a share of the person's probes."
+        title, note = (
+            f"Confusion matrix of {method}",
+            "Each cell is a share of the person's probes.",
+        )
         axes = Axis("Answer"), Axis("Person")
         yield HeatMap("confusion", title, *axes, people, list(counts), shares, note)
 
 
-def scores_sheet(dataset: Dataset, scores: Scores, name: str = "scores") -> Table:
+def scores_sheet(dataset: Dataset, scores: Scores) -> Table:
     def rows() -> Iterator[list[Cell]]:
         for image, row in zip(scores.probes, scores.matrix, strict=True):
             yield [dataset.files[image], dataset.people[dataset.labels[image]], *row.tolist()]
 
-    return Table(name, "Scores", [*map(Column, ("Probe", "Person", *scores.people))], rows())
+    return Table("scores", "Scores", [*map(Column, ("Probe", "Person", *scores.people))], rows())

@@ -1,5 +1,7 @@
 """The report of `eval`."""
 
+from collections.abc import Mapping
+
 from hmmface_cli.experiments.results import Overheads, Result
 from hmmface_cli.reports.documents import result_document
 from hmmface_cli.reports.errors import confusion_maps, confusion_sheet, mistakes_table, scores_sheet
@@ -19,19 +21,26 @@ def evaluation_report(name: str, result: Result, overheads: Overheads) -> Report
     summary = summary_table(title, result, overheads)
     report = Report(title, result_document(result), result.dataset.synthetic, [summary])
     sheets = [results_table(title, ["Method"], [[name]], [result]), runs_sheet([], [[]], [result])]
-    return with_details(report._replace(sheets=sheets), name, result)
+    return with_details(report._replace(sheets=sheets), {name: result})
 
 
-def with_details(report: Report, name: str, result: Result) -> Report:
-    """Add every metric of one result, if it was judged."""
-    details, dataset = result.details, result.dataset
-    if details is None or details.judgement is None:
+def with_details(report: Report, results: Mapping[str, Result]) -> Report:
+    """Add every metric of the results that were judged. Several have numbered files."""
+    named = {name: r.details for name, r in results.items() if r.details and r.details.judgement}
+    if not named:
         return report
-    charts = list(metric_charts({name: details}))
-    matrices = confusion_sheet(details), scores_sheet(dataset, details.judgement.scores)
-    return report._replace(
-        tables=[*report.tables, *metric_tables({name: details}), mistakes_table(dataset, details)],
-        sheets=[*report.sheets, *map(curve_sheet, charts), *matrices],
-        plots=[*report.plots, *charts, *confusion_maps(details)],
-        pictured=[(name, result)],
-    )
+    charts = list(metric_charts(named))
+    tables, plots = [*report.tables, *metric_tables(named)], [*report.plots, *charts]
+    sheets = [*report.sheets, *map(curve_sheet, charts)]
+    for number, (name, details) in enumerate(named.items(), 1):
+        assert details.judgement is not None
+        dataset, suffix = results[name].dataset, f"-{number}" * (len(named) > 1)
+        tables += [mistakes_table(dataset, details, name)._replace(name=f"errors{suffix}")]
+        plots += [
+            each._replace(name=f"confusion{suffix}") for each in confusion_maps(details, name)
+        ]
+        sheets += [
+            confusion_sheet(details)._replace(name=f"confusion{suffix}"),
+            scores_sheet(dataset, details.judgement.scores)._replace(name=f"scores{suffix}"),
+        ]
+    return report._replace(tables=tables, sheets=sheets, plots=plots, pictured=[*results.items()])

@@ -34,7 +34,7 @@ def write_report(report: Report, folder: Path, *, force: bool) -> Path:
         if not force and (folder / name).exists():
             raise InputError(f"{folder / name}: exists already; add --force to replace it")
     document = report.document | {"files": sorted(writers)}
-    for name in earlier - writers.keys():
+    for name in (earlier - writers.keys()) | (set() if report.journalled else {JOURNAL}):
         (folder / name).unlink(missing_ok=True)
     # The list comes first, so that files from an interrupted attempt are known to be ours.
     _write(json.dumps(document, indent=2, allow_nan=False) + "\n", folder / DOCUMENT)

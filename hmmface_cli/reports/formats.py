@@ -28,6 +28,8 @@ _LATEX_SPECIALS = str.maketrans(
         "*": "{*}",
         "–": "--",
         "×": r"$\times$",
+        "≤": r"$\leq$",
+        "†": r"\dag{}",
         "σ": r"$\sigma$",
     }
 )

@@ -58,6 +58,8 @@ class Report(NamedTuple):
     plots: Sequence[Chart | HeatMap] = ()
     pictured: "Sequence[tuple[str, Result]]" = ()
     """The named results whose errors the HTML page shows."""
+    journalled: bool = False
+    """Whether the journal in its folder is its own."""
 
     @property
     def origin(self) -> dict[str, str]:

@@ -34,7 +34,7 @@ def summary_table(title: str, result: Result, overheads: Overheads) -> Table:
         ),
         ("95% interval", shown(result.interval, RANGE)),
     ]
-    if several and result.probes > len(runs):
+    if result.varied:
         worst, best = result.extremes
         rows += [("Spread (standard deviation)", shown(result.spread, RATE))]
         rows += [("Worst split", shown(worst, RATE)), ("Best split", shown(best, RATE))]
@@ -68,7 +68,7 @@ def results_table(
     title: str, headings: Sequence[str], labels: Sequence[Sequence[Cell]], results: Sequence[Result]
 ) -> Table:
     """A result to each row, after the cells that tell it from the others."""
-    varied = any(1 < len(result.runs) < result.probes for result in results)
+    varied = any(result.varied for result in results)
     columns: list[tuple[Column, list[Cell]]] = [
         (Column("Rate", RATE), [result.accuracy for result in results]),
         (Column("95% interval", RANGE), [result.interval for result in results]),

@@ -1,35 +1,88 @@
 """A table for the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import rich.box
-import rich.console
 import rich.table
+from rich.cells import cell_len
+from rich.console import Console, ConsoleOptions, Group, RenderableType
 from rich.text import Text
 
-from hmmface_cli.reports.table import SYNTHETIC, Table
+from hmmface_cli.reports.table import SYNTHETIC, Column, Table
 from hmmface_cli.reports.text import printable
 
 MOST_ROWS = 60
+LONG_WORD = 16
 
 
-def report_to_rich(tables: Sequence[Table], synthetic: bool) -> rich.console.Group:
+def report_to_rich(tables: Sequence[Table], synthetic: bool) -> Group:
     """Tables one below the other."""
-    parts: list[rich.console.RenderableType] = []
+    parts: list[RenderableType] = []
     for table in tables:
         parts += [Text(), to_rich(table.shortened(MOST_ROWS))]
-    return rich.console.Group(*parts[1:], *[Text(SYNTHETIC, style="dim")] * synthetic)
+    return Group(*parts[1:], *[Text(SYNTHETIC, style="dim")] * synthetic)
 
 
-def to_rich(table: Table) -> rich.console.Group:
-    """What a Rich console prints. A narrow terminal folds text and never cuts it."""
-    grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, padding=(0, 1, 0, 0))
-    grid.pad_edge = False
-    for heading, numeric in table.columns:
-        grid.add_column(
-            Text(printable(heading)), justify="right" if numeric else "left", overflow="fold"
-        )
-    for row in table.texts():
-        grid.add_row(*map(Text, row))
+def to_rich(table: Table) -> Group:
+    """What a Rich console prints."""
     notes = (Text(note, style="dim") for note in table.footnotes)
-    return rich.console.Group(Text(printable(table.title), style="bold"), grid, *notes)
+    return Group(Text(printable(table.title), style="bold"), _Fitted(table), *notes)
+
+
+@dataclass
+class _Fitted:
+    """A table laid out once the terminal's width is known."""
+
+    table: Table
+
+    def __rich_console__(self, _: Console, options: ConsoleOptions) -> Iterator[rich.table.Table]:
+        columns = [Column(printable(heading), form) for heading, form in self.table.columns]
+        rows, room = list(self.table.texts()), options.max_width
+        widths = _widths(columns, rows, room)
+        gap = 2 if sum(widths) + 2 * (len(widths) - 1) <= room else 1
+        for group in _groups(widths, gap, room):
+            grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+            grid.padding = (0, gap - 1, 0, 0)
+            for index in group:
+                grid.add_column(
+                    Text(columns[index].heading),
+                    justify="right" if columns[index].format else "left",
+                    overflow="fold",
+                    max_width=widths[index],
+                )
+            for row in rows:
+                grid.add_row(*(Text(row[index]) for index in group))
+            yield grid
+
+
+def _widths(columns: Sequence[Column], rows: Sequence[Sequence[str]], room: int) -> list[int]:
+    """To fit, headings wrap, then text does, and then long words break. A number never does."""
+    stages = []
+    for index, (heading, numeric) in enumerate(columns):
+        texts = [row[index] for row in rows]
+        whole, words = _widest(texts), _widest(" ".join(texts).split())
+        needs = (whole,) * 3 if numeric else (whole, words, min(words, LONG_WORD))
+        wrapped = _widest(heading.split())
+        stages.append([max(whole, cell_len(heading)), *(max(wrapped, need) for need in needs)])
+    widths, *floors = map(list, zip(*stages, strict=True))
+    for floor in floors:
+        for _ in range(sum(widths) + len(widths) - 1 - room):
+            index = max(range(len(widths)), key=lambda each: widths[each] - floor[each])
+            widths[index] = max(widths[index] - 1, floor[index])
+    return widths
+
+
+def _widest(texts: Iterable[str]) -> int:
+    return max(map(cell_len, texts), default=0)
+
+
+def _groups(widths: Sequence[int], gap: int, room: int) -> Iterator[list[int]]:
+    """Columns that are still too many go on below, after the first again."""
+    group = [0]
+    for index in range(1, len(widths)):
+        if len(group) > 1 and sum(widths[each] + gap for each in group) + widths[index] > room:
+            yield group
+            group = [0]
+        group.append(index)
+    yield group

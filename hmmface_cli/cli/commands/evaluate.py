@@ -5,23 +5,10 @@ from typing import Annotated
 
 from typer import Option
 
-from hmmface_cli.cli import console, options
+from hmmface_cli.cli import options
 from hmmface_cli.cli.app import app
 from hmmface_cli.config.presets import DEFAULT_PRESET
 from hmmface_cli.errors import InputError
-
-Metrics = Annotated[
-    bool,
-    Option("--metrics", help="Add ranks, verification, open set, and each person and condition."),
-]
-Strangers = Annotated[
-    int | None,
-    Option(
-        min=0,
-        metavar="N",
-        help="People held out for open-set identification; implies --metrics. [default: a quarter]",
-    ),
-]
 
 
 @app.command("eval", epilog="Example: hmmface eval --db orl -c smoothed --split random:5x20")
@@ -42,8 +29,8 @@ def evaluate_command(
         Option(metavar="FILE", help="Test this model, on images that it was not trained on."),
     ] = None,
     settings: options.Settings = None,
-    metrics: Metrics = False,
-    strangers: Strangers = None,
+    metrics: options.Metrics = False,
+    strangers: options.Strangers = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = options.ALL_CORES,
     out: options.Out = None,
@@ -52,28 +39,17 @@ def evaluate_command(
 ) -> None:
     """Train and test on a database, or test a saved model."""
     from hmmface_cli.cli.experimenting import Session
-    from hmmface_cli.experiments.evaluation import evaluate, evaluate_model
+    from hmmface_cli.experiments.evaluation import evaluate_model
     from hmmface_cli.reports.evaluation import evaluation_report
 
     session = Session(jobs, out, force, as_json)
     session.check_out()
-    printed = None if metrics or strangers is not None else 1
-    metrics = printed is None or out is not None
+    metrics = metrics or strangers is not None
     if model is None:
         name = config_name or DEFAULT_PRESET
         config = options.chosen_config(name, settings)
         dataset = session.dataset(database, config)
-        with console.progress("Splits") as progress:
-            result = evaluate(
-                config,
-                dataset,
-                split=split,
-                seed=seed,
-                jobs=jobs,
-                metrics=metrics,
-                strangers=strangers,
-                progress=progress,
-            )
+        result = session.evaluate(name, config, dataset, split, seed, metrics, strangers)
     else:
         from hmmface_cli.config.loading import load_config
         from hmmface_cli.config.overrides import parse_overrides
@@ -87,5 +63,6 @@ def evaluate_command(
             )
         name, saved = str(model), load_model(model)
         dataset = session.dataset(database, load_config(saved.config, overrides))
-        result = evaluate_model(saved, dataset, split=split, seed=seed, jobs=jobs, metrics=metrics)
-    session.show(evaluation_report(name, result, session.overheads), tables=printed)
+        judged = metrics or out is not None
+        result = evaluate_model(saved, dataset, split=split, seed=seed, jobs=jobs, metrics=judged)
+    session.show(evaluation_report(name, result, session.overheads), tables=None if metrics else 1)

@@ -1,0 +1,38 @@
+"""`hmmface reproduce`"""
+
+from typing import Annotated, Literal, get_args
+
+from typer import Argument, Option
+
+from hmmface_cli.cli import console, options
+from hmmface_cli.cli.app import app
+
+Part = Literal["table1", "table2", "table3", "figure9"]
+
+
+@app.command("reproduce", epilog="Example: hmmface reproduce table1 --out table1")
+def reproduce_command(
+    part: Annotated[Part | None, Argument(help="One table or figure. [default: all four]")] = None,
+    draws: Annotated[
+        int, Option("--splits", min=1, max=1000, metavar="N", help="Random splits for each row.")
+    ] = 20,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = options.ALL_CORES,
+    out: options.Out = None,
+    force: options.Force = False,
+    as_json: options.Json = False,
+) -> None:
+    """The paper's results on ORL and Yale, published beside measured."""
+    from hmmface_cli.cli.experimenting import Session
+    from hmmface_cli.experiments.reproduction import claims, reproduce
+    from hmmface_cli.experiments.runners import on_threads
+    from hmmface_cli.reports.reproduction import reproduction_report
+
+    session = Session(jobs, out, force, as_json)
+    session.check_out()
+    parts = {name: list(claims(name)) for name in ([part] if part else get_args(Part))}
+    with console.progress("Trials") as progress:
+        rows = reproduce(
+            parts, session.dataset, on_threads(jobs), draws=draws, seed=seed, progress=progress
+        )
+    session.show(reproduction_report(rows, draws, seed))

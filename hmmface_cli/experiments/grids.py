@@ -1,0 +1,160 @@
+"""The values that a sweep tries, from options or YAML, and the settings that they stand for."""
+
+import json
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from hmmface_cli.config.base import Config
+from hmmface_cli.config.loading import load_config
+from hmmface_cli.config.symbols import symbol_overrides
+from hmmface_cli.config.yaml import normal_key, parse_yaml, read_yaml
+from hmmface_cli.datasets.dataset import Dataset
+from hmmface_cli.errors import InputError
+
+Grid: TypeAlias = Mapping[str, list[Any]]
+"""The values of each key."""
+Point: TypeAlias = dict[str, Any]
+"""One value of each key."""
+
+MAX_SETTINGS = 20_000
+
+SYMBOL_COUNTS = "8,12,18,24,36,60,90,120,182,240,336,480,630,800,960,1260,1440,1800"
+_RANGE = re.compile(r"([0-9]{1,9}) *(?:-|–|\.\.) *([0-9]{1,9})(?::([1-9][0-9]{0,8}))?")
+
+
+def make_grid(file: Path | None, assignments: Iterable[str]) -> Grid:
+    """The keys of a YAML file, then those of `KEY=VALUES` texts."""
+    pairs = list(_flattened(read_yaml(file))) if file else []
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not key.strip() or not equals:
+            raise InputError(f"--vary {assignment}: expected KEY=VALUES, such as model.states=3-9")
+        pairs.append((normal_key(key), text))
+    grid: dict[str, list[Any]] = {}
+    for key, values in pairs:
+        if key in grid:
+            raise InputError(f"{key}: varied twice")
+        grid[key] = _values(key, values)
+    if not grid:
+        raise InputError("nothing to vary: give a YAML file, or --vary model.states=3-9")
+    _within_limit(math.prod(map(len, grid.values())))
+    return grid
+
+
+def points(grid: Grid) -> Iterator[Point]:
+    return (dict(zip(grid, values, strict=True)) for values in product(*grid.values()))
+
+
+def config_at(base: Config, point: Point) -> Config:
+    """`base` with a point's plain keys, and then with its shorthands."""
+    plain = {key: value for key, value in point.items() if key not in SHORTHANDS}
+    config = load_config(base, plain)
+    overrides = {}
+    for key in point.keys() & SHORTHANDS.keys():
+        if not isinstance(point[key], int):
+            raise InputError(f"{key}: expected a whole number, not {point[key]!r:.60}")
+        overrides |= SHORTHANDS[key](config, point[key])
+    return load_config(config, overrides)
+
+
+def default_values(kind: str, config: Config, dataset: Dataset) -> str:
+    """What a sweep of one shorthand tries unless it is told."""
+    if kind == "overlap":
+        return f"0-{_blocks(config).height - 1}"
+    if kind == "train-size" and dataset.modalities is not None:
+        step = max(len(dataset.people) // 10, 2)
+        return f"{step}-{max(len(dataset.people) - step, step)}:{step}"
+    if kind == "train-size":
+        return f"1-{np.clip(np.bincount(dataset.labels).max() - 1, 1, 10)}"
+    return {"symbols": SYMBOL_COUNTS, "states": "1-12", "block-height": "2-12"}[kind]
+
+
+def _blocks(config: Config) -> Any:
+    if not hasattr(config, "blocks"):
+        raise InputError(f"the method {config.method} has no blocks; try -c paper")
+    return config.blocks
+
+
+def _states(config: Config, count: int) -> dict[str, Any]:
+    """An embedded model keeps its super-states, and each gets so many states."""
+    states = getattr(getattr(config, "model", None), "states", None)
+    if states is None:
+        raise InputError(f"the method {config.method} has no states; try -c paper")
+    return {"model.states": count if isinstance(states, int) else [count] * len(states)}
+
+
+def _block_height(config: Config, height: int) -> dict[str, Any]:
+    """The step from one block to the next stays as it is."""
+    blocks = _blocks(config)
+    overlap = None if blocks.overlap is None else max(height - blocks.height + blocks.overlap, 0)
+    return {"blocks.height": height, "blocks.overlap": overlap}
+
+
+def _train_size(config: Config, size: int) -> dict[str, Any]:
+    split, changes = re.subn(r"(?i)^\s*(first|random|all)\s*:\s*\d+", rf"\1:{size}", config.split)
+    if not changes:
+        raise InputError(f"split {config.split}: has no size to vary; use first, random or all")
+    return {"split": split}
+
+
+SHORTHANDS: dict[str, Callable[[Config, int], dict[str, Any]]] = {
+    "symbols": symbol_overrides,
+    "states": _states,
+    "block_height": _block_height,
+    "overlap": lambda config, rows: {"blocks.overlap": rows},
+    "train_size": _train_size,
+}
+
+
+def _flattened(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _values(key: str, given: Any) -> list[Any]:
+    """A list, or its items parted by commas. A range stands for its members."""
+    if isinstance(given, str):
+        items = parse_yaml(f"[{given}]", key)
+        # One pair of brackets round everything is the list itself.
+        given = items[0] if len(items) == 1 and isinstance(items[0], list) else items
+    values: list[Any] = []
+    for item in given or ():
+        if isinstance(item, str) and (ends := _RANGE.fullmatch(item)):
+            members = range(int(ends[1]), int(ends[2]) + 1, int(ends[3] or 1))
+            if not members:
+                raise InputError(f"{key}: the range {item} is empty")
+            _within_limit(len(values) + len(members))
+            values += members
+        else:
+            values.append(_typed(item))
+    if not values:
+        raise InputError(f"{key}: no values to try")
+    return list({json.dumps(value): value for value in values}.values())
+
+
+def _typed(value: Any) -> Any:
+    """Numbers as numbers, for axes and JSON."""
+    if isinstance(value, list):
+        return list(map(_typed, value))
+    if isinstance(value, dict):
+        return {key: _typed(item) for key, item in value.items()}
+    for kind in (int, float):
+        with suppress(TypeError, ValueError, OverflowError):
+            if math.isfinite(kind(value)):
+                return kind(value)
+    return value
+
+
+def _within_limit(count: int) -> None:
+    if count > MAX_SETTINGS:
+        raise InputError(f"the grid has more than the limit of {MAX_SETTINGS:,} settings")

@@ -1,0 +1,136 @@
+"""The report of `reproduce`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from hmmface_cli.experiments.reproduction import Claim, Row
+from hmmface_cli.reports.documents import Document, result_document
+from hmmface_cli.reports.report import Axis, Chart, Report, Series
+from hmmface_cli.reports.summaries import TIME, TIMES_NOTE
+from hmmface_cli.reports.sweeps import RECOGNITION_RATE
+from hmmface_cli.reports.table import COUNT, RANGE, RATE, Cell, Column, Table
+
+TITLES = {
+    "table1": "Table 1: error rates on ORL, with five training images",
+    "table2": "Table 2: recognition rates on ORL, with five training images",
+    "table3": "Table 3: recognition rates on Yale, with n training images",
+    "figure9": "Figure 9: recognition rate on ORL against the number of symbols",
+}
+
+
+def reproduction_report(parts: Mapping[str, Sequence[Row]], draws: int, seed: int) -> Report:
+    tables, charts = [], []
+    for name, rows in parts.items():
+        tables.append(_rates(name, rows, f"{draws} random splits, seed {seed}"))
+        if any(row.claim.times for row in rows):
+            tables.append(_times(name, rows))
+        if rows[0].claim.point:
+            charts.append(_curves(name, rows))
+    document = {name: list(map(_document, rows)) for name, rows in parts.items()}
+    synthetic = any(r.first and r.first.dataset.synthetic for rows in parts.values() for r in rows)
+    title = "Davari and Miar Naimi (2008): published beside measured"
+    return Report(title, document, synthetic, tables, plots=charts)
+
+
+def _document(row: Row) -> Document:
+    claim = row.claim
+    return claim.point | {
+        "method": claim.method,
+        "published": claim.published,
+        "published_times": claim.times,
+        "preset": claim.preset,
+        "our_settings": claim.our_settings,
+        "target": claim.target,
+        "reached": row.reached,
+        "first": row.first and result_document(row.first),
+        "splits": row.splits and result_document(row.splits),
+    }
+
+
+def _preset(claim: Claim) -> str | None:
+    return claim.preset and claim.preset + "†" * claim.our_settings
+
+
+def _rates(name: str, rows: Sequence[Row], splits: str) -> Table:
+    """Table 1 counts errors, as the paper's does."""
+    twins = any(row.splits and row.splits.twins for row in rows)
+
+    def figure(rate: float | None) -> float | None:
+        return rate if name != "table1" or rate is None else round(1 - rate, 12)
+
+    def cells(row: Row) -> dict[Column, Cell]:
+        claim, first, splits = row
+        size = claim.point.get("train_size")
+        extremes: Any = splits and tuple(sorted(map(figure, splits.extremes)))  # type: ignore[type-var]
+        labels: dict[Column, Cell] = {
+            Column("Method"): claim.method,
+            Column("Preset"): _preset(claim),
+        }
+        if "symbols" in claim.point:
+            labels = {Column("Symbols", COUNT): claim.point["symbols"]}
+        figures: dict[Column, Cell] = {
+            Column("Published", RATE): figure(claim.published),
+            Column(f"Images 1–{'n' if size else 5}", RATE): figure(first and first.accuracy),
+            Column("Mean", RATE): figure(splits and splits.accuracy),
+            Column("Range", RANGE): extremes,
+            Column("Reach", ".0%"): row.reached,
+        }
+        if twins:
+            figures[Column("No twins", RATE)] = figure(splits and splits.accuracy_without_twins)
+        return labels | ({Column("n", COUNT): size} if size else {}) | figures
+
+    lines = [cells(row) for row in rows]
+    notes = [*_notes(rows, splits)]
+    if twins:
+        notes += ["No twins: the mean without probes whose photograph is also a training image."]
+    return Table(name, TITLES[name], list(lines[0]), [[*line.values()] for line in lines], notes)
+
+
+def _notes(rows: Sequence[Row], splits: str) -> Iterator[str]:
+    claims = [row.claim for row in rows]
+    yield "Published: as Davari and Miar Naimi (2008) give it. All other figures are measured."
+    yield (
+        f"Mean and range: over {splits}"
+        + ", or over the split that a row names" * any(claim.split for claim in claims)
+        + ". Reach: the share of those splits that reach the published figure."
+    )
+    if any(claim.our_settings for claim in claims):
+        yield "† In the method's style: the settings are ours, not its authors'."
+    if any(claim.preset is None for claim in claims):
+        yield "A method with no preset is only cited by the paper, and is published only."
+    if any(claim.method is None for claim in claims):
+        yield "A preset with no method is our addition, set against the paper's own method."
+
+
+def _times(name: str, rows: Sequence[Row]) -> Table:
+    columns = [Column("Method"), Column("Preset")]
+    for stage in ("training", "recognition"):
+        columns += [Column(f"Published {stage}", TIME), Column(f"Our {stage}, ms", TIME)]
+    lines: list[list[Cell]] = []
+    for claim, _, splits in rows:
+        published: Sequence[Cell] = claim.times or (None, None)
+        ours = (splits.training_ms, splits.recognition_ms) if splits else (None, None)
+        lines.append([claim.method, _preset(claim), published[0], ours[0], published[1], ours[1]])
+    notes = [
+        "Published times are from their authors' machines; the paper's is a 2.8 GHz Pentium 4.",
+        TIMES_NOTE.replace("Times", "Our times"),
+    ]
+    return Table(f"{name}-times", "Table 2: time for one image", columns, lines, notes)
+
+
+def _curves(name: str, rows: Sequence[Row]) -> Chart:
+    (key,) = rows[0].claim.point
+    series = []
+    for (method, preset), group in groupby(rows, lambda row: (row.claim.method, row.claim.preset)):
+        points = [(row.claim.point[key], row) for row in group]
+        if published := {x: row.claim.published for x, row in points if row.claim.published}:
+            series += [
+                Series(f"{method}, published", [*published], [*published.values()], (), False)
+            ]
+        if ours := {x: row.splits for x, row in points if row.splits}:
+            means, ranges = [r.accuracy for r in ours.values()], [r.extremes for r in ours.values()]
+            series += [Series(f"{preset}, measured", [*ours], means, ranges)]
+    axis = Axis("Symbols", "log") if key == "symbols" else Axis("Training images for each person")
+    note = "Measured: the mean, and the range over random splits."
+    return Chart(name, TITLES[name], axis, RECOGNITION_RATE, series, note)
