@@ -1,0 +1,116 @@
+"""Follow lips through frames, each frame starting from the last one's contour and densities."""
+
+import numpy as np
+
+from hmmface_cli.arrays import Image
+from hmmface_cli.config.segmentation import LipsConfig
+from hmmface_cli.segmentation.colour import in_space
+from hmmface_cli.segmentation.layout import Sighting
+from hmmface_cli.segmentation.lips import (
+    CORE,
+    MOUTH_DROP,
+    MOUTH_WIDTH,
+    STRONGEST,
+    Mouth,
+    around,
+    find_lips,
+    mouth_box,
+)
+from hmmface_cli.segmentation.opening import inner_contour
+from hmmface_cli.segmentation.regions import Scorer, estimate_regions, separation
+from hmmface_cli.segmentation.search import Give, minimize, springs
+from hmmface_cli.segmentation.sighting import PLAUSIBLE, sighting_near
+from hmmface_cli.segmentation.templates import Template
+
+TRACK_RADIUS = 20
+"""Half the mouth's width in the window where it is followed."""
+NEAR_LAST = Give(x=1.5, y=3, width=0.4, height=1.5, waist=0.7)
+NEAR_FIRST = Give(width=0.4, height=3, waist=1)
+OPENING_ODDS = -1.0
+"""The log-odds that a pixel of the mouth is its opening, which the densities may not have seen."""
+RELEARN_EVERY, CHECK_EVERY = 5, 50
+"""Frames between re-estimating the densities, and between checking the place against the face."""
+LOST = 0.45
+"""The share of the first frame's separation below which the lips are sought afresh."""
+
+
+class LipTracker:
+    """Call it with each frame in turn. What it keeps does not grow.
+
+    It starts from a rough `box` around the lips, or else from the head.
+
+    >>> mouths = map(LipTracker(), frames)
+    """
+
+    def __init__(self, box: Template | None = None, config: LipsConfig = LipsConfig()) -> None:
+        self._box, self._config = box, config
+        self._track: _Track | None = None
+
+    def __call__(self, frame: Image) -> Mouth | None:
+        track = self._track
+        if track is None:
+            mouth = find_lips(frame, self._box, self._config)
+        else:
+            mouth = track.follow(frame)
+            if mouth and (track.age % CHECK_EVERY or not _has_strayed(frame, mouth.outer)):
+                return mouth
+            mouth = self._recover(frame, track)
+        if mouth:
+            self._track = _Track(mouth)
+        return mouth
+
+    def _recover(self, frame: Image, track: "_Track") -> Mouth | None:
+        """The same person's lips if possible. A box rules out looking for another's."""
+        if face := _face_around(frame, track.last.outer):
+            return find_lips(frame, mouth_box(frame, face), self._config)
+        if self._box is None:
+            return find_lips(frame, None, self._config)
+        mouth = find_lips(frame, track.last.outer.grown(1.15), self._config)
+        return mouth if mouth and mouth.separation > 0.75 * track.first.separation else None
+
+
+class _Track:
+    """One unbroken run of frames."""
+
+    def __init__(self, first: Mouth) -> None:
+        self.first = self.last = first
+        self.age = 0
+        self._score = Scorer(*first.regions, *first.opening)
+
+    def follow(self, frame: Image) -> Mouth | None:
+        first, last = self.first, self.last
+        view = around(frame, last.outer, TRACK_RADIUS, margin=0.5)
+        pixels, start = in_space(view.rgb, last.colour_space), view.from_image(last.outer)
+        mouth, skin, opening, lips = self._score(pixels)
+        ratios = (np.maximum(mouth, opening + OPENING_ODDS) - skin).clip(-STRONGEST, STRONGEST)
+        held = springs(start, NEAR_LAST), springs(view.from_image(first.outer), NEAR_FIRST)
+        outer = minimize(start, ratios, held=np.concatenate(held))
+        inside = outer.mask(ratios.shape)
+        apart = separation(ratios, inside)
+        if apart < LOST * first.separation:
+            return None
+        self.age += 1
+        regions = last.regions
+        if self.age % RELEARN_EVERY == 0:
+            core = outer.grown(*CORE).mask(ratios.shape)
+            regions = estimate_regions(pixels, core, ~inside, regions)
+            self._score = Scorer(*regions, *last.opening)
+        inner = inner_contour(opening - lips, outer)
+        contours = view.to_image(outer), inner and view.to_image(inner), last.outer
+        self.last = Mouth(*contours, regions, last.opening, last.colour_space, apart)
+        return self.last
+
+
+def _face_around(frame: Image, lips: Template) -> Sighting | None:
+    radius = lips.radius_x / MOUTH_WIDTH
+    face = sighting_near(frame, lips.center_x, lips.center_y - MOUTH_DROP * radius, radius)
+    return face if face and face.score >= PLAUSIBLE else None
+
+
+def _has_strayed(frame: Image, lips: Template) -> bool:
+    """Whether a face is in sight whose mouth is somewhere else."""
+    face = _face_around(frame, lips)
+    if face is None:
+        return False
+    x, y = face.below(MOUTH_DROP)
+    return bool(np.hypot(x - lips.center_x, y - lips.center_y) > 0.3 * face.radius)

@@ -1,0 +1,90 @@
+"""The states of a template: a density of pixel values inside it, and one outside."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from hmmface_cli.arrays import Booleans, Floats
+from hmmface_cli.densities.estimation import fit_mixture, refine_mixture
+from hmmface_cli.densities.mixtures import Mixtures, Polynomials, monomials
+
+VARIANCE_FLOOR = 4.0
+MOST_SAMPLES = 1500
+"""A region's density is estimated from an even sample of at most this many of its pixels."""
+LEAST_SEPARATION = 0.5
+"""In nats for each pixel."""
+
+
+class Scorer:
+    """Several mixtures of equally many components, ready to score many images."""
+
+    def __init__(self, *densities: Mixtures) -> None:
+        together = Mixtures(*map(np.array, zip(*densities, strict=True)))
+        self._polynomials = Polynomials.of(together.coefficients(), np.float32)
+
+    def __call__(self, pixels: Floats) -> Floats:
+        """(rows, columns, channels) to log-densities: (mixtures, rows, columns)."""
+        terms = monomials(pixels.reshape(-1, pixels.shape[2]), full=True)
+        return self._polynomials.log_density(terms).T.reshape(-1, *pixels.shape[:2])
+
+
+class Regions(NamedTuple):
+    inside: Mixtures
+    outside: Mixtures
+
+    def log_ratios(self, pixels: Floats) -> Floats:
+        """(rows, columns): log P(pixel | inside) − log P(pixel | outside)."""
+        ratios: Floats = np.subtract(*Scorer(*self)(pixels))
+        return ratios
+
+
+def estimate_regions(
+    pixels: Floats, inside: Booleans, outside: Booleans, start: Regions | int
+) -> Regions:
+    """The densities of two sets of pixels, from earlier ones or from a number of components."""
+    starts = (start, start) if isinstance(start, int) else start
+    return Regions(*map(density_of, (sample(pixels, inside), sample(pixels, outside)), starts))
+
+
+def density_of(points: Floats, start: Mixtures | int) -> Mixtures:
+    if isinstance(start, int):
+        return fit_mixture(points, start, floor=VARIANCE_FLOOR, iterations=2)
+    return refine_mixture(start, points, floor=VARIANCE_FLOOR)
+
+
+def separation(ratios: Floats, inside: Booleans) -> float:
+    """The symmetric Kullback-Leibler divergence between the regions, estimated from the pixels."""
+    if inside.all() or not inside.any():
+        return 0.0
+    return float(ratios[inside].mean() - ratios[~inside].mean())
+
+
+def kept_apart(regions: Regions, pixels: Floats, inside: Booleans) -> tuple[Regions, Floats]:
+    """Regions whose densities differ enough to steer a template, and their log-ratios.
+
+    A template that holds much background learns the background's density (the paper's section 3).
+    Then the inside is estimated again from the neighbourhoods least like the outside, and the
+    outside from the rest.
+    """
+    ratios = regions.log_ratios(pixels)
+    if 0 < separation(ratios, inside) < LEAST_SEPARATION:
+        local = _neighbourhood_sums(ratios, max(round(np.sqrt(inside.sum()) / 24), 1))
+        low, high = np.quantile(local[inside], (0.5, 0.9))
+        purest, rest = inside & (local >= high), ~inside | (local < low)
+        regions = estimate_regions(pixels, purest, rest, regions)
+        ratios = regions.log_ratios(pixels)
+    return regions, ratios
+
+
+def sample(pixels: Floats, region: Booleans) -> Floats:
+    """(points, channels). An empty region, as around a head that fills the frame, is any pixel."""
+    indices = np.flatnonzero(region if region.any() else ~region)
+    return pixels.reshape(-1, pixels.shape[2])[indices[:: len(indices) // MOST_SAMPLES + 1]]
+
+
+def _neighbourhood_sums(values: Floats, reach: int) -> Floats:
+    values = np.pad(values, reach)
+    for axis in (0, 1):
+        values = sliding_window_view(values, 2 * reach + 1, axis).sum(axis=-1)
+    return values
