@@ -20,3 +20,6 @@ class HeadConfig(Section):
 class LipsConfig(Section):
     colour_space: Annotated[ColourSpace, AnyCase] = "log"
     components: int = Field(2, ge=1, le=8)
+
+
+HEAD, LIPS = HeadConfig(), LipsConfig()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hmmface_cli.arrays import Floats, Image
-from hmmface_cli.config.segmentation import ColourSpace, HeadConfig
+from hmmface_cli.config.segmentation import HEAD, ColourSpace, HeadConfig
 from hmmface_cli.segmentation.colour import in_space, is_monochrome
 from hmmface_cli.segmentation.fitting import Fit, fit_template
 from hmmface_cli.segmentation.layout import Sighting
@@ -36,8 +36,12 @@ class Head(NamedTuple):
     layout: Sighting | None
     """Where its eyes, nose and mouth lie, if they were made out."""
 
+    @property
+    def contours(self) -> tuple[Ellipse]:
+        return (self.ellipse,)
 
-def find_head(image: Image, config: HeadConfig = HeadConfig()) -> Head | None:
+
+def find_head(image: Image, config: HeadConfig = HEAD) -> Head | None:
     """The most convincing face in a grey or RGB image, if there is one.
 
     >>> find_head(read_image("portrait.jpg", colour=True, side=None)).ellipse.center_x

@@ -1,4 +1,4 @@
-"""Search an image for the layout of a face: coarsely everywhere, then closely at the best places."""
+"""Search for the layout of a face: coarsely everywhere, then closely at the best places."""
 
 from collections.abc import Iterator
 from math import cos, log2, sin

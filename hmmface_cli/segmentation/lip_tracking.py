@@ -3,7 +3,7 @@
 import numpy as np
 
 from hmmface_cli.arrays import Image
-from hmmface_cli.config.segmentation import LipsConfig
+from hmmface_cli.config.segmentation import LIPS, LipsConfig
 from hmmface_cli.segmentation.colour import in_space
 from hmmface_cli.segmentation.layout import Sighting
 from hmmface_cli.segmentation.lips import (
@@ -14,6 +14,7 @@ from hmmface_cli.segmentation.lips import (
     Mouth,
     around,
     find_lips,
+    fit_lips,
     mouth_box,
 )
 from hmmface_cli.segmentation.opening import inner_contour
@@ -42,7 +43,7 @@ class LipTracker:
     >>> mouths = map(LipTracker(), frames)
     """
 
-    def __init__(self, box: Template | None = None, config: LipsConfig = LipsConfig()) -> None:
+    def __init__(self, box: Template | None = None, config: LipsConfig = LIPS) -> None:
         self._box, self._config = box, config
         self._track: _Track | None = None
 
@@ -62,10 +63,10 @@ class LipTracker:
     def _recover(self, frame: Image, track: "_Track") -> Mouth | None:
         """The same person's lips if possible. A box rules out looking for another's."""
         if face := _face_around(frame, track.last.outer):
-            return find_lips(frame, mouth_box(frame, face), self._config)
+            return fit_lips(frame, mouth_box(frame, face), self._config)
         if self._box is None:
             return find_lips(frame, None, self._config)
-        mouth = find_lips(frame, track.last.outer.grown(1.15), self._config)
+        mouth = fit_lips(frame, track.last.outer.grown(1.15), self._config)
         return mouth if mouth and mouth.separation > 0.75 * track.first.separation else None
 
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmface_cli.arrays import Floats, Image
-from hmmface_cli.config.segmentation import ColourSpace, LipsConfig
+from hmmface_cli.config.segmentation import LIPS, ColourSpace, LipsConfig
+from hmmface_cli.errors import InputError
 from hmmface_cli.segmentation.colour import in_space
 from hmmface_cli.segmentation.fitting import fit_template
 from hmmface_cli.segmentation.head import find_head
@@ -42,10 +43,12 @@ class Mouth(NamedTuple):
     colour_space: ColourSpace
     separation: float
 
+    @property
+    def contours(self) -> tuple[Lips, ...]:
+        return (self.outer, self.inner) if self.inner else (self.outer,)
 
-def find_lips(
-    image: Image, box: Template | None = None, config: LipsConfig = LipsConfig()
-) -> Mouth | None:
+
+def find_lips(image: Image, box: Template | None = None, config: LipsConfig = LIPS) -> Mouth | None:
     """The lips in a rough `box` around them, or else those of the image's head."""
     if box is None:
         head = find_head(image)
@@ -54,6 +57,18 @@ def find_lips(
         oval = head.ellipse
         face = head.layout or Sighting(0, oval.center_x, oval.center_y, oval.radius_x)
         box = mouth_box(image, face)
+    elif not is_in_frame(box, image):
+        size = f"{image.shape[1]}×{image.shape[0]}"
+        raise InputError(f"the box's centre lies outside the frame, which is {size} pixels")
+    return fit_lips(image, box, config)
+
+
+def is_in_frame(box: Template, image: Image) -> bool:
+    return 0 <= box.center_x < image.shape[1] and 0 <= box.center_y < image.shape[0]
+
+
+def fit_lips(image: Image, box: Template, config: LipsConfig) -> Mouth | None:
+    """Both contours and their densities, unless nothing in the box stands out from the skin."""
     start = Lips.around(box.center_x, box.center_y, box.radius_x, box.radius_y)
     view = around(image, start, FIT_RADIUS)
     pixels, lips = in_space(view.rgb, config.colour_space), view.from_image(start)
@@ -63,7 +78,7 @@ def find_lips(
     outer, regions, separation = fit_template(
         pixels, lips, regions, held=held, strongest=STRONGEST, core=CORE, iterations=5
     )
-    if separation < LEAST_SEPARATION:
+    if separation < LEAST_SEPARATION or not is_in_frame(view.to_image(outer), image):
         return None
     opening = opening_regions(view.rgb, outer, config)
     inner = inner_contour(opening.log_ratios(pixels), outer)

@@ -1,4 +1,4 @@
-"""The paper's start (section 4): a generic density of skin, and the median of its likeliest pixels."""
+"""The paper's start (section 4): a generic skin density, and the median of its likeliest pixels."""
 
 import numpy as np
 

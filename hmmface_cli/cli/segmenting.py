@@ -1,0 +1,133 @@
+"""What `segment head` and `segment lips` share: walking through their inputs, and the output."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import NamedTuple, TypeVar
+
+from hmmface_cli.arrays import Image
+from hmmface_cli.cli import console
+from hmmface_cli.config.section import Section
+from hmmface_cli.config.segmentation import HeadConfig, LipsConfig
+from hmmface_cli.datasets.entries import image_files
+from hmmface_cli.errors import InputError
+from hmmface_cli.imaging.reading import Picture, read_picture
+from hmmface_cli.imaging.video import Frame, is_clip, read_frames, still_frames
+from hmmface_cli.reports.segment_folder import filling, stems
+from hmmface_cli.reports.segment_pictures import picture_scale, save_still, saving_clip
+from hmmface_cli.reports.segment_results import Record, Results, head_record, lip_record
+from hmmface_cli.segmentation.head import Head, find_head
+from hmmface_cli.segmentation.head_tracking import HeadTracker
+from hmmface_cli.segmentation.lip_tracking import LipTracker
+from hmmface_cli.segmentation.lips import Mouth
+from hmmface_cli.segmentation.templates import Rectangle
+from hmmface_cli.threads import in_threads
+
+Found = TypeVar("Found", Head, Mouth)
+
+PHOTO_SIDE = 500
+"""A large photo is halved for as long as its shorter side stays at least this."""
+SMALLEST_BOX = 3
+
+
+class Output(NamedTuple):
+    results: Results
+    pictures: Path | None
+    """Where pictures go, if any are wanted."""
+
+    def places(self, sources: Sequence[str]) -> list[Path | None]:
+        return [self.pictures and self.pictures / stem for stem in stems(sources)]
+
+
+@contextmanager
+def reporting(
+    subject: str, config: Section, out: Path | None, *, force: bool, as_json: bool
+) -> Iterator[Output]:
+    """Gather results, then print them and fill the folder."""
+    about = {"config": config.model_dump(mode="json")}
+    with SpooledTemporaryFile(1 << 16, "w+", encoding="utf-8") as store:
+        results = Results(store, subject)
+        with ExitStack() as stack:
+            yield Output(
+                results, out and stack.enter_context(filling(out, results, about, force=force))
+            )
+        if as_json:
+            results.write_json(sys.stdout, **about)
+            return
+        from hmmface_cli.reports.terminal import to_rich
+
+        console.output.print(to_rich(results.table()))
+        if out:
+            console.note(f"Wrote {out / 'results.json'} and the files beside it.")
+
+
+def segment_heads(
+    sources: Sequence[str], config: HeadConfig, output: Output, *, follow: bool, jobs: int
+) -> None:
+    """Each image by itself, and each clip with one tracker. With `follow`, a folder is a clip."""
+    sources = sources if follow else image_files(sources)
+
+    def still(job: tuple[str, Path | None]) -> Record | None:
+        file, stem = job
+        if Path(file).is_dir() or is_clip(file):
+            return None
+        picture = read_picture(file, colour=True, side=PHOTO_SIDE)
+        head = find_head(picture.image, config)
+        if stem:
+            save_still(stem, picture, head)
+        return head_record(file, None, head, picture_scale(picture))
+
+    work = list(zip(sources, output.places(sources), strict=True))
+    with console.progress("Heads") as progress:
+        for done, record in enumerate(in_threads(still, work, jobs)):
+            if record:
+                output.results.add(record)
+            else:
+                for file, index, head in _tracked(*work[done], HeadTracker(config)):
+                    output.results.add(head_record(file, index, head, (1, 1)))
+            progress(done + 1, len(work))
+
+
+def segment_lips(source: str, box: Rectangle | None, config: LipsConfig, output: Output) -> None:
+    [stem] = output.places([source])
+    with console.progress("Lips"):
+        for file, index, mouth in _tracked(source, stem, LipTracker(box, config)):
+            output.results.add(lip_record(file, index, mouth))
+
+
+def parse_box(text: str) -> Rectangle:
+    parts = re.split(r"\s*[,;]\s*|\s+", text.strip("()[] "))
+    if len(parts) != 4 or not all(
+        re.fullmatch(r"-?\d{1,6}(\.\d*)?(e-\d+)?", part) for part in parts
+    ):
+        raise InputError(
+            f"--box {text}: expected LEFT,TOP,RIGHT,BOTTOM in pixels, as 130,200,190,230"
+        )
+    box = Rectangle(*map(float, parts))
+    if 2 * min(box.radius_x, box.radius_y) < SMALLEST_BOX:
+        raise InputError(
+            f"--box {text}: RIGHT and BOTTOM are edges, not sizes, and must be at least"
+            f" {SMALLEST_BOX} pixels past LEFT and TOP"
+        )
+    return box
+
+
+def _tracked(
+    source: str, stem: Path | None, track: Callable[[Image], Found | None]
+) -> Iterator[tuple[str, int, Found | None]]:
+    """The file, number and finding of each frame of a clip, a folder or one image."""
+    files = image_files([source]) if Path(source).is_dir() else []
+    frames = still_frames(files) if files else read_frames(source)
+    findings: Iterator[tuple[Frame, Found | None]] = (
+        (frame, track(frame.image)) for frame in frames
+    )
+    moving = bool(files) or is_clip(source)
+    for index, (frame, found) in enumerate(
+        saving_clip(stem, findings) if stem and moving else findings
+    ):
+        if stem and not moving:
+            save_still(stem, Picture(frame.image, frame.image.shape[1], len(frame.image)), found)
+        yield files[index] if files else source, index, found

@@ -1,0 +1,108 @@
+"""The frames of a video or an animated picture, one at a time."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import PIL.Image
+from PIL.ImageSequence import Iterator as pages
+
+from hmmface_cli.arrays import Image
+from hmmface_cli.errors import InputError
+from hmmface_cli.imaging.decoding import _in_plain_mode
+from hmmface_cli.imaging.formats import SIGNATURE_BYTES, image_format, without_image_suffix
+from hmmface_cli.imaging.pixels import check_size, to_levels
+from hmmface_cli.imaging.reading import read_file, read_image
+
+DEFAULT_SECONDS = 1 / 25
+
+_ANIMATED = ("Gif", "Png", "WebP", "Tiff")
+# Only formats that hold their own frames: a playlist would have FFmpeg open what it names.
+_CONTAINERS = (
+    "asf,avi,dv,flv,h264,hevc,ivf,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mxf,ogg,yuv4mpegpipe"
+)
+
+
+class Frame(NamedTuple):
+    image: Image
+    seconds: float
+    """How long it is shown."""
+
+
+def is_clip(path: str) -> bool:
+    """Whether a file is a video or an animation rather than one image."""
+    if not Path(path).is_file():  # A pipe can be read only once.
+        return False
+    head = read_file(path, SIGNATURE_BYTES)
+    kind = image_format(head)
+    if kind is None:
+        return bool(head) and without_image_suffix(path) == path
+    if kind in _ANIMATED:
+        with (
+            suppress(Exception),
+            PIL.Image.open(path) as picture,
+        ):  # `read_image` says what is wrong.
+            return bool(getattr(picture, "is_animated", False))
+    return False
+
+
+def read_frames(path: str | Path) -> Iterator[Frame]:
+    """Each upright frame of a video or an animation, or the one of an image."""
+    path = str(path)
+    if not is_clip(path):
+        return still_frames([path])
+    return _checked(path, _animation if image_format(read_file(path, SIGNATURE_BYTES)) else _video)
+
+
+def still_frames(paths: Iterable[str]) -> Iterator[Frame]:
+    return (Frame(read_image(path, colour=True, side=None), DEFAULT_SECONDS) for path in paths)
+
+
+def _checked(path: str, reader: Callable[[str], Iterator[Frame]]) -> Iterator[Frame]:
+    count = 0
+    try:
+        for frame in reader(path):
+            yield frame
+            count += 1
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    except MemoryError:
+        raise
+    except Exception as error:  # Pillow's and FFmpeg's decoders raise dozens of kinds.
+        reason = getattr(error, "strerror", None) or error
+        fault = f"damaged at frame {count}" if count else "not an image or a video that can be read"
+        raise InputError(f"{path}: {fault} ({reason})") from error
+    if not count:
+        raise InputError(f"{path}: the file holds no frames of video")
+
+
+def _animation(path: str) -> Iterator[Frame]:
+    with PIL.Image.open(path) as picture:
+        for page in pages(picture):
+            check_size(*page.size)
+            image = to_levels(np.asarray(_in_plain_mode(page, colour=True)))
+            yield Frame(image, page.info.get("duration", 0) / 1000 or DEFAULT_SECONDS)
+
+
+def _video(path: str) -> Iterator[Frame]:
+    try:
+        import av
+    except ImportError:
+        raise InputError(
+            'not an image, and a video needs PyAV: run `pip install ".[video]"` in the checkout,'
+            " or `pip install av`"
+        ) from None
+    options = {"format_whitelist": _CONTAINERS}
+    with (
+        Path(path).open("rb") as file,
+        av.open(file, "r", container_options=options, metadata_errors="replace") as container,
+    ):
+        for stream in container.streams.video[:1]:
+            check_size(stream.width or 1, stream.height or 1)
+            stream.thread_type = "AUTO"
+            seconds = float(1 / stream.guessed_rate) if stream.guessed_rate else DEFAULT_SECONDS
+            for frame in container.decode(stream):
+                image = frame.to_ndarray(format="rgb24")
+                yield Frame(np.rot90(image, round(frame.rotation / 90)), seconds)

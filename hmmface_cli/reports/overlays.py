@@ -1,0 +1,102 @@
+"""Pictures of a fitted template: on its image, as a mask, and as the paper's probability maps."""
+
+from typing import TypeAlias
+
+import numpy as np
+import PIL.Image
+import PIL.ImageDraw
+
+from hmmface_cli.arrays import Image
+from hmmface_cli.segmentation.colour import in_space
+from hmmface_cli.segmentation.head import Head
+from hmmface_cli.segmentation.lips import Mouth
+from hmmface_cli.segmentation.regions import Scorer
+from hmmface_cli.segmentation.templates import Rectangle, Template
+from hmmface_cli.segmentation.window import Window, shrunk, window
+
+Found: TypeAlias = Head | Mouth
+
+START_COLOUR, COLOURS = (255, 214, 0), ((0, 255, 80), (0, 220, 255))
+MASK_LEVELS = (255, 128)
+"""Inside the outer contour, and inside the inner one."""
+PANEL_WIDTH, CAPTION_HEIGHT = 320, 22
+MAP_RANGE = 12
+"""In nats: how far below the likeliest pixel a probability map turns white."""
+
+
+def overlay(image: Image, found: Found | None, *, step: float = 1) -> PIL.Image.Image:
+    """The image, `step` times smaller, with its contours."""
+    picture = shrunk(image, step).convert("RGB")
+    scale = picture.width / image.shape[1], picture.height / image.shape[0]
+    for contour, colour in zip(found.contours if found else (), COLOURS, strict=False):
+        _trace(picture, contour.mapped(scale), colour)
+    return picture
+
+
+def mask(
+    found: Found | None, width: int, height: int, scale: tuple[float, float]
+) -> PIL.Image.Image:
+    """Black outside the contours, which are first multiplied by `scale`."""
+    levels = np.zeros((height, width), np.uint8)
+    for contour, level in zip(found.contours if found else (), MASK_LEVELS, strict=False):
+        levels[contour.mapped(scale).mask(levels.shape)] = level
+    return PIL.Image.fromarray(levels)
+
+
+def close_up(image: Image, found: Found | None, width: int, caption: str) -> PIL.Image.Image:
+    """The contours and their surroundings, under a caption."""
+    return _captioned(_traced(_surroundings(image, found, width), found), caption)
+
+
+def probability_maps(image: Image, found: Found) -> PIL.Image.Image:
+    """The four panels of the paper's Figure 4. Dark means probable."""
+    view = _surroundings(image, found, PANEL_WIDTH)
+    densities = Scorer(*found.regions)(in_space(view.rgb, found.colour_space))
+    inside, outside = 255 * ((densities.max() - densities) / MAP_RANGE).clip(0, 1)
+    placed = _traced(view, found)
+    _trace(placed, view.from_image(found.start), START_COLOUR)
+    name = "head" if isinstance(found, Head) else "lips"
+    panels = {
+        "(a) Start (yellow) and fit": placed,
+        f"(b) P({name}) > P(background)": shrunk(255 * (densities[0] <= densities[1]), 1),
+        f"(c) P(pixel | {name})": shrunk(inside, 1),
+        "(d) P(pixel | background)": shrunk(outside, 1),
+    }
+    return tiled([_captioned(panel, caption) for caption, panel in panels.items()], columns=2)
+
+
+def tiled(pictures: list[PIL.Image.Image], *, columns: int) -> PIL.Image.Image:
+    width, height = np.max([picture.size for picture in pictures], axis=0) + 4
+    size = width * min(columns, len(pictures)), height * -(-len(pictures) // columns)
+    sheet = PIL.Image.new("RGB", size, "white")
+    for index, picture in enumerate(pictures):
+        sheet.paste(picture, (index % columns * width + 2, index // columns * height + 2))
+    return sheet
+
+
+def _surroundings(image: Image, found: Found | None, width: int) -> Window:
+    box: Template = Rectangle(0, 0, image.shape[1], image.shape[0])
+    if found:
+        outer = found.contours[0]
+        reach = 1.8 * outer.radius_x, (2.2 if isinstance(found, Head) else 1.3) * outer.radius_x
+        box = Rectangle.around(outer.center_x, outer.center_y, *reach)
+    return window(image, box, 2 * max(box.radius_x, box.radius_y / 1.25) / width)
+
+
+def _traced(view: Window, found: Found | None) -> PIL.Image.Image:
+    picture = shrunk(view.rgb, 1)
+    for contour, colour in zip(found.contours if found else (), COLOURS, strict=False):
+        _trace(picture, view.from_image(contour), colour)
+    return picture
+
+
+def _trace(picture: PIL.Image.Image, contour: Template, colour: tuple[int, int, int]) -> None:
+    thickness = 1 + int(contour.radius_x / 70)
+    PIL.ImageDraw.Draw(picture).line(contour.outline().ravel().tolist(), colour, thickness, "curve")
+
+
+def _captioned(picture: PIL.Image.Image, caption: str) -> PIL.Image.Image:
+    panel = PIL.Image.new("RGB", (picture.width, picture.height + CAPTION_HEIGHT), "white")
+    panel.paste(picture, (0, CAPTION_HEIGHT))
+    PIL.ImageDraw.Draw(panel).text((2, 3), caption, "black", font_size=14)
+    return panel

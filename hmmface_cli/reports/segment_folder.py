@@ -1,0 +1,73 @@
+"""The folder that `segment --out` fills. Nothing in it changes until every file is ready."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from hmmface_cli.errors import InputError
+from hmmface_cli.experiments.provenance import provenance
+from hmmface_cli.imaging.formats import without_image_suffix
+from hmmface_cli.reports.folder import DOCUMENT, _listed_files, check_free
+from hmmface_cli.reports.formats import write_csv
+from hmmface_cli.reports.segment_results import Results
+
+LONGEST_STEM = 50
+_FRAMES = "[0-9]" * 6 + "*.png"
+
+
+def stems(sources: Sequence[str]) -> list[str]:
+    """A distinct beginning for the names of each source's pictures."""
+    names, taken = [], set()
+    for position, source in enumerate(sources, 1):
+        name = (
+            without_image_suffix(Path(source).absolute().name)[:LONGEST_STEM].lstrip(".") or "image"
+        )
+        while name.casefold() in taken:
+            name += f"-{position}"
+        names.append(name)
+        taken.add(name.casefold())
+    return names
+
+
+@contextmanager
+def filling(
+    folder: Path, results: Results, about: dict[str, Any], *, force: bool
+) -> Iterator[Path]:
+    """A place for pictures, which then move into `folder` along with the results."""
+    check_free(folder, force=force)
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".hmmface-", dir=folder) as name:
+        staging = Path(name)
+        yield staging
+        write_csv(results.sheet(), staging / "results.csv")
+        files = sorted(path.name for path in staging.iterdir() if path.is_file())
+        with (staging / DOCUMENT).open("w", encoding="utf-8") as file:
+            results.write_json(file, **about, **provenance(), files=files)
+        _move(staging, folder, force)
+
+
+def _move(staging: Path, folder: Path, force: bool) -> None:
+    names = [path.name for path in staging.iterdir()]
+    for name in names:
+        if not force and (folder / name).exists():
+            raise InputError(f"{folder / name}: exists already; add --force to replace it")
+    for name in _listed_files(folder):
+        (folder / name).unlink()
+        if name.endswith("-overlay.gif"):
+            _remove_masks(folder / f"{name.removesuffix('-overlay.gif')}-masks")
+    for name in names:
+        if (staging / name).is_dir():
+            (folder / name).mkdir(exist_ok=True)
+            for path in (staging / name).iterdir():
+                path.replace(folder / name / path.name)
+        else:
+            (staging / name).replace(folder / name)
+
+
+def _remove_masks(masks: Path) -> None:
+    for path in masks.glob(_FRAMES):
+        path.unlink()
+    with suppress(OSError):  # Somebody's own files are in it.
+        masks.rmdir()

@@ -1,0 +1,88 @@
+"""The picture files for one image or one clip."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+import PIL.Image
+from PIL.GifImagePlugin import getdata, getheader
+
+from hmmface_cli.arrays import Image
+from hmmface_cli.imaging.reading import Picture
+from hmmface_cli.imaging.video import Frame
+from hmmface_cli.reports.overlays import Found, close_up, mask, overlay, probability_maps, tiled
+
+ANIMATION_SIDE = 720
+SHEET_FRAMES, SHEET_COLUMNS, SHEET_WIDTH = 80, 10, 150
+
+
+def save_still(stem: Path, picture: Picture, found: Found | None) -> None:
+    """A mask of the file's own size, an overlay and the probability maps."""
+    _save(mask(found, picture.width, picture.height, picture_scale(picture)), stem, "mask")
+    _save_fit(stem, picture.image, found)
+
+
+def saving_clip(
+    stem: Path, frames: Iterable[tuple[Frame, Found | None]]
+) -> Iterator[tuple[Frame, Found | None]]:
+    """Pass frames on, while writing their masks, an animation and a contact sheet."""
+    masks = Path(f"{stem}-masks")
+    masks.mkdir()
+    sheet: list[PIL.Image.Image] = []
+    stride, explained = 1, False
+    with Path(f"{stem}-overlay.gif").open("wb") as file:
+        animation = _Animation(file)
+        for index, (frame, found) in enumerate(frames):
+            rows, columns = frame.image.shape[:2]
+            mask(found, columns, rows, (1, 1)).save(masks / f"{index:06}.png", compress_level=1)
+            step = max(max(rows, columns) / ANIMATION_SIDE, 1)
+            animation.add(overlay(frame.image, found, step=step), frame.seconds)
+            if found and not explained:
+                _save_fit(stem, frame.image, found)
+                explained = True
+            if index % stride == 0:
+                sheet.append(close_up(frame.image, found, SHEET_WIDTH, str(index)))
+            if len(sheet) > SHEET_FRAMES:
+                sheet, stride = sheet[::2], 2 * stride
+            yield frame, found
+        file.write(b";")
+    _save(tiled(sheet, columns=SHEET_COLUMNS), stem, "sheet")
+
+
+def picture_scale(picture: Picture) -> tuple[float, float]:
+    """From the pixels that were read to those of the file."""
+    return picture.width / picture.image.shape[1], picture.height / picture.image.shape[0]
+
+
+class _Animation:
+    """A GIF written frame by frame, since `Image.save` would hold them all."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._size: tuple[int, int] | None = None
+        self._owed = 0.0
+
+    def add(self, picture: PIL.Image.Image, seconds: float) -> None:
+        # Players slow down any frame shorter than 20 ms, so a fast clip leaves some out.
+        self._owed += seconds * 1000
+        if self._size and self._owed < 20:
+            return
+        duration = min(round(self._owed, -1), 600_000)
+        self._owed -= duration
+        indexed = picture.resize(self._size or picture.size).quantize(
+            method=PIL.Image.Quantize.FASTOCTREE
+        )
+        if self._size is None:
+            self._size = picture.size
+            self._file.writelines(getheader(indexed, info={"loop": 0})[0])
+        self._file.writelines(getdata(indexed, duration=duration, include_color_table=True))
+
+
+def _save_fit(stem: Path, image: Image, found: Found | None) -> None:
+    _save(overlay(image, found), stem, "overlay")
+    if found:
+        _save(probability_maps(image, found), stem, "probability")
+
+
+def _save(picture: PIL.Image.Image, stem: Path, kind: str) -> None:
+    picture.save(f"{stem}-{kind}.png", compress_level=1)
