@@ -14,17 +14,20 @@ from hmmface_cli.recognition.samples import pairs
 
 MAX_PAIRS = 1024
 
+WORKING_BYTES = 32
+"""For each value of a pair: two views, their mirror images, and a centred copy of each."""
+
 Settings = TypeVar("Settings", bound=PairedConfig)
 
 
 class LearningFromPairs(Recognizer[Settings, Shared, Templates]):
     @cached_property
     def patches(self) -> Patches:
-        return Patches(self.config.patches, self.config.image.height, self.config.image.width)
+        return Patches(self.config.patches, *self.config.grid)
 
     def views(self, background: Samples) -> list[Floats]:
         """Corresponding images in the gallery's modality and in the probes'."""
-        bytes_per_pair = 4 * 4 * self.patches.pixels.size  # Four images, with the mirrored two.
+        bytes_per_pair = WORKING_BYTES * self.patches.indices.size
         sides = pairs(background, min(MAX_PAIRS, MEMORY_BUDGET // bytes_per_pair))
         views = [background.features[side] for side in sides]
         if self.config.mirror:

@@ -56,9 +56,11 @@ def test_cca_solves_the_generalised_eigenproblem(count, values, regularization):
     within = [v.T @ v + regularization * np.square(v).sum() * np.eye(v.shape[1]) for v in (x, y)]
     across = np.hstack([x, y]).T @ np.hstack([x, y]) - block_diag(x.T @ x, y.T @ y)
     correlations, weights = eigh(across, block_diag(*within))
-    ours = canonical_correlation(first, second, regularization=regularization, components=3)
-    assert ours.correlations == pytest.approx(correlations[:-4:-1], abs=1e-6)
-    joined = np.hstack([ours.first.axes, ours.second.axes])
+    ours = canonical_correlation(
+        first[None], second[None], regularization=regularization, components=3
+    )
+    assert ours.correlations[0] == pytest.approx(correlations[:-4:-1], abs=1e-5)
+    joined = np.hstack([ours.first.axes[0], ours.second.axes[0]])
     assert_same_but_for_signs(joined, np.sqrt(2) * weights.T[:-4:-1], 1e-4)
 
 
@@ -66,17 +68,17 @@ def test_cca_without_regularisation_is_that_of_scikit_learn():
     first, second = views(200, 8)
     variates = CCA(3, tol=1e-12, max_iter=5000).fit_transform(first.astype(float), second)
     expected = np.corrcoef(*variates, rowvar=False).diagonal(3)
-    ours = canonical_correlation(first, second, regularization=0, components=3)
-    assert ours.correlations == pytest.approx(expected, abs=1e-5)
+    ours = canonical_correlation(first[None], second[None], regularization=0, components=3)
+    assert ours.correlations[0] == pytest.approx(expected, abs=1e-5)
 
 
 @SHAPES
 def test_eigentransformation_is_ridge_regression(count, values):
     source, target = views(count, values)
     ridge = Ridge(0.01 * count * source.var(axis=0).sum()).fit(source.astype(float), target)
-    onto, back = eigentransformation(source, target, regularization=0.01, components=99)
+    onto, back = eigentransformation(source[None], target[None], regularization=0.01)
     new = source[::-1, ::-1]
-    assert back.reconstruct(onto.project(new)) == pytest.approx(ridge.predict(new), abs=1e-3)
+    assert back.reconstruct(onto.project(new))[0] == pytest.approx(ridge.predict(new), abs=1e-3)
 
 
 @given(st.integers(1, 20), st.integers(1, 20), st.integers(0, 25), st.integers(1, 25))

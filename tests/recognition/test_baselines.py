@@ -13,7 +13,7 @@ from hmmface_cli.recognition import projection
 from tests.benchmarks.baselines import PEERS, as_bytes, rates
 from tests.recognition.bench import Bench, dataset_of
 
-METHODS = ["nearest-pixel", "eigenfaces", "fisherfaces", "lbph", "n-tuple", "fusion"]
+METHODS = ["nearest-pixel", "eigenfaces", "fisherfaces", "lbph", "n-tuple", "hog", "fusion"]
 SEEDS = st.integers(0, 2**32 - 1)
 
 
@@ -75,7 +75,7 @@ def test_each_tuple_finds_its_own_nearest_image():
 
 
 @pytest.mark.parametrize(
-    ("method", "least"), [*zip(METHODS, [88, 88, 80, 88, 90, 92], strict=True)]
+    ("method", "least"), [*zip(METHODS, [88, 88, 80, 88, 90, 85, 92], strict=True)]
 )
 def test_recognises_real_faces(orl, method, least):
     bench, split = Bench(method, orl), make_splits("first:5", orl)[0]

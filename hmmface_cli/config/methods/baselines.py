@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from hmmface_cli.config.base import Config
+from hmmface_cli.config.orientations import OrientationsConfig
 from hmmface_cli.config.section import AnyCase
 
 Distance = Annotated[Literal["euclidean", "cosine"], AnyCase]
@@ -47,6 +48,13 @@ class LbphConfig(Config):
                 f"an image.height and an image.width of at least {side}"
             )
         return self
+
+
+class HogConfig(Config):
+    method: Literal["hog"] = "hog"
+    orientations: OrientationsConfig = OrientationsConfig()
+    centered: bool = False
+    """Whether to take away the background's mean, which is each modality's own."""
 
 
 class NTupleConfig(Config):

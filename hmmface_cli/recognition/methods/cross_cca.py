@@ -7,7 +7,8 @@ import numpy as np
 from hmmface_cli.arrays import Floats
 from hmmface_cli.config.methods.cross import CrossCcaConfig
 from hmmface_cli.errors import InputError
-from hmmface_cli.features.relations import canonical_correlation, stacked
+from hmmface_cli.features.orientations import orientation_histograms
+from hmmface_cli.features.relations import canonical_correlation
 from hmmface_cli.features.subspaces import Subspace
 from hmmface_cli.recognition.nearest import NearestNeighbour, flattened, unit_length
 from hmmface_cli.recognition.paired import LearningFromPairs, standardized
@@ -25,16 +26,14 @@ class CrossCca(
     """The score is the mean, over patches, of the cosine between canonical variates."""
 
     def fit(self, background: Samples) -> Views:
-        config = self.config
-        found = [
-            canonical_correlation(
-                first, second, regularization=config.regularization, components=config.components
-            )
-            for first, second in zip(*map(self._cut, self.views(background)), strict=True)
-        ]
-        if not any(len(patch.correlations) for patch in found):
+        first, second, _ = canonical_correlation(
+            *map(self._cut, self.views(background)),
+            regularization=self.config.regularization,
+            components=self.config.components,
+        )
+        if not first.axes.any():
             raise InputError("cross-cca learns from background images that differ; these do not")
-        return stacked([each.first for each in found]), stacked([each.second for each in found])
+        return first, second
 
     def enroll(self, shared: Views, gallery: Samples) -> Floats:
         patches, components, _ = shared[GALLERY].axes.shape
@@ -46,9 +45,11 @@ class CrossCca(
         return templates
 
     def score(self, shared: Views, templates: Floats, probes: Floats) -> Floats:
-        return self._variates(shared[PROBE], probes) @ templates.T / len(self.patches.pixels)
+        return self._variates(shared[PROBE], probes) @ templates.T / len(self.patches.indices)
 
     def _cut(self, images: Floats) -> Floats:
+        if self.config.features == "orientations":
+            return self.patches.cut(orientation_histograms(images, self.config.orientations))
         patches = self.patches.cut(standardized(images))
         patches -= patches.mean(axis=2, keepdims=True)
         return patches

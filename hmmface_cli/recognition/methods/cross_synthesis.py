@@ -6,7 +6,7 @@ import numpy as np
 
 from hmmface_cli.arrays import Floats, Integers, leaves, stored
 from hmmface_cli.config.methods.cross import CrossSynthesisConfig
-from hmmface_cli.features.relations import eigentransformation, stacked
+from hmmface_cli.features.relations import eigentransformation
 from hmmface_cli.features.subspaces import Subspace
 from hmmface_cli.recognition.descriptions import MEMORY_BUDGET
 from hmmface_cli.recognition.paired import LearningFromPairs, standardized
@@ -62,15 +62,14 @@ class CrossSynthesis(LearningFromPairs[CrossSynthesisConfig, Synthesis, Any]):
         return self.inner.score(shared.inner, templates, features)
 
     def _learn(self, background: Samples) -> Transformation:
-        config, views = self.config, self.views(background)
-        sources = self.patches.cut(standardized(views[self.source]))
-        found = [
-            eigentransformation(
-                source, target, regularization=config.regularization, components=config.components
-            )
-            for source, target in zip(sources, self.patches.cut(views[self.target]), strict=True)
-        ]
-        return Transformation(*map(stacked, zip(*found, strict=True)))
+        views = self.views(background)
+        source, target = standardized(views[self.source]), views[self.target]
+        onto, back = eigentransformation(
+            self.patches.cut(source),
+            self.patches.cut(target),
+            regularization=self.config.regularization,
+        )
+        return Transformation(onto, back)
 
     def _for_inner(self, transformation: Transformation | None, samples: Samples) -> Samples:
         features = self._described(transformation, samples.features, modalities_of(samples))
