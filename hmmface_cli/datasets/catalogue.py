@@ -17,6 +17,8 @@ class Source(NamedTuple):
     sha256: str | None = None
     within: str = ""
     """The database's folder in the archive, if that holds other things too."""
+    flatten: bool = False
+    """Whether the archive sorts the images into folders that are no part of the database."""
 
 
 class Database(NamedTuple):
@@ -64,6 +66,7 @@ DATABASES = {
                 "https://codeload.github.com/steven112163/Machine-Learning/zip/"
                 "0cc0e8890ae44d9fe3708e3d529e6cd91b7ba7a1",
                 within="HW7/data/Yale_Face_Database",
+                flatten=True,
             ),
         ),
         digest="3d00845e7f6bf0f5cf88d1e61d35d1cd85833505ced4b7d2a483733c1a7758f1",

@@ -23,7 +23,7 @@ from hmmface_cli.datasets.items import Progress, in_order, read_dataset
 from hmmface_cli.errors import InputError
 from hmmface_cli.files import replacing
 
-ANSWER_SECONDS = 4.0
+ANSWER_SECONDS = 5.0
 STALL_SECONDS = 30.0
 MAX_BYTES = 2 << 30
 
@@ -109,6 +109,8 @@ def _checked_images(
     entries = archive_entries(archive, resources)
     if source.within:
         entries = [entry for entry in entries if f"/{source.within}/" in f"/{entry.name}"]
+    if source.flatten:
+        entries = [entry._replace(parts=entry.parts[-1:]) for entry in entries]
     if source.sha256 is None:
         listing = files_listing(archive, entries, DatasetConfig())
         dataset = read_dataset("", listing._replace(items=in_order(listing.items)))

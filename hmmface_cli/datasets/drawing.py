@@ -42,14 +42,14 @@ TRAITS = {
 # Each circumstance's mean and its spread between images.
 SITTING = {
     "x": (0.0, 0.035),
-    "y": (0.0, 0.04),
-    "zoom": (1.0, 0.03),
+    "y": (0.0, 0.03),
+    "zoom": (1.0, 0.02),
     "roll": (0.0, 0.05),
     "yaw": (0.0, 0.06),
     "pitch": (0.0, 0.03),
-    "light": (0.0, 0.11),
-    "exposure": (1.0, 0.05),
-    "wall": (0.40, 0.025),
+    "light": (0.0, 0.09),
+    "exposure": (1.0, 0.03),
+    "wall": (0.40, 0.012),
     "smile": (0.02, 0.035),
     "gape": (0.0, 0.025),
     "blink": (1.0, 0.22),
@@ -79,7 +79,8 @@ def draw_person(seed: int, person: int, count: int, *, sketch: bool = False) -> 
         images = _pencilled(images)
     starts = (np.abs(chance[:, 0]) * 1e9).astype(np.intp) % (HEIGHT * WIDTH)
     images += _grain()[starts].reshape(images.shape)
-    return np.clip(images * 255, 0, 255).astype(np.uint8)
+    images *= 255
+    return images.clip(0, 255, out=images).astype(np.uint8)
 
 
 def _sample(table: Mapping[str, tuple[float, float]], normal: Floats) -> Values:
@@ -138,7 +139,10 @@ def _paint(marks: Floats, sitting: Values) -> Floats:
 
 def _bump(offset: Floats) -> Floats:
     """Nearly exp(-offset²), in arithmetic that rounds alike on every machine."""
-    bump: Floats = np.square(np.square(np.maximum(1 - offset * offset / 4, 0)))
+    bump = 1 - offset * offset / 4
+    bump.clip(0, 1, out=bump)
+    bump *= bump
+    bump *= bump
     return bump
 
 
@@ -149,20 +153,36 @@ def _portrait(face: Values, sitting: Values, marks: Floats) -> Floats:
         narrowing / (sitting["zoom"] * face["face_width"])
     )
     across = x * x
-    radius = across + y * y
-    image = sitting["wall"] + _step(0.28 - across, 8) * (_step(y, 4) * (face["skin"] * 0.6 - 0.4))
-    hair = _step(1.32 - radius, 6) * _step(face["hair_length"] - y, 4)
-    image += hair * (face["hair"] - image)
-    fringe = face["hairline"] + sitting["pitch"] + face["parting"] * x + 0.35 * across
-    skin = (1.08 - 0.3 * radius + marks) * face["skin"]
-    image += _step(1 - radius, 7) * _step(y - fringe, 12) * (skin - image)
-    result: Floats = image * (sitting["exposure"] + sitting["light"] * _COLUMNS)
-    return result
+    image = _below(across, 0.28, 8)
+    image *= _below(-y, 0, 4) * (face["skin"] * 0.6 - 0.4)  # The neck.
+    image += sitting["wall"]
+    hair = _below(across, 1.32 - y * y, 6)
+    hair *= _below(y, face["hair_length"], 4)
+    _overlay(image, face["hair"], hair)
+    fringe = x
+    fringe *= face["parting"] + 0.35 * x
+    oval = _below(across, 1 - y * y, 7)
+    oval *= _below(fringe, y - face["hairline"] - sitting["pitch"], 12)
+    skin = marks
+    skin -= 0.3 * across
+    skin += 1.08 - 0.3 * y * y
+    skin *= face["skin"]
+    _overlay(image, skin, oval)
+    image *= sitting["exposure"] + sitting["light"] * _COLUMNS
+    return image
 
 
-def _step(inside: Floats, sharpness: float) -> Floats:
-    """From 0 to 1 as `inside` turns positive."""
-    return (inside * sharpness + 0.5).clip(0, 1)
+def _below(values: Floats, limit: Floats | float, sharpness: float) -> Floats:
+    """From 0 to 1 as values fall below a limit."""
+    step = (limit + 0.5 / sharpness) - values
+    step *= sharpness
+    return step.clip(0, 1, out=step)
+
+
+def _overlay(image: Floats, layer: Floats, opacity: Floats) -> None:
+    """In place, and using up `opacity`: fresh memory costs more than the arithmetic."""
+    opacity *= layer - image
+    image += opacity
 
 
 def _pencilled(images: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +19,7 @@ YALE_NAME = re.compile(
     re.IGNORECASE,
 )
 
+_NUMBER = re.compile(r"(\d{1,100})")
 _LITTER = re.compile(
     r"\..*|__macosx|@eadir|thumbs\.db|desktop\.ini|icon\r|deadjoe|(read_?me|licen[cs]e)(\.\w+)?",
     re.IGNORECASE | re.DOTALL,
@@ -44,11 +45,12 @@ class Entry(NamedTuple):
         return without_image_suffix(self.parts[-1])
 
 
-def natural_order(name: str) -> tuple[list[Any], str]:
+@lru_cache(maxsize=4096)
+def natural_order(name: str) -> tuple[tuple[Any, ...], str]:
     """A sort key that puts 2 before 10, whatever the letter case."""
-    pieces: list[Any] = re.split(r"(\d{1,100})", name.casefold())
+    pieces: list[Any] = _NUMBER.split(name.casefold())
     pieces[1::2] = map(int, pieces[1::2])
-    return pieces, name
+    return tuple(pieces), name
 
 
 def folder_entries(folder: str | Path) -> list[Entry]:

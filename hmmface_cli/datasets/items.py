@@ -1,5 +1,6 @@
 """Images that have been found and labelled, but not yet read."""
 
+import time
 import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, TypeAlias, TypeVar, get_args
@@ -18,7 +19,8 @@ Progress: TypeAlias = Callable[[int, int], None]
 Result = TypeVar("Result")
 
 TEST_ROLES: tuple[Role, Role] = ("gallery", "probe")
-ITEMS_AT_ONCE = 10
+ITEMS_AT_ONCE = 4
+SECONDS_WORTH_A_THREAD = 300e-6
 
 
 class Item(NamedTuple):
@@ -59,7 +61,7 @@ def in_order(items: Sequence[Item]) -> list[Item]:
     place = {person: index for index, person in enumerate(people)}
 
     def key(item: Item) -> tuple[object, ...]:
-        name = natural_order(without_image_suffix(item.name))
+        name = list(map(natural_order, without_image_suffix(item.name).split("/")))
         return (
             place[item.person],
             item.modality,
@@ -87,10 +89,16 @@ def read_dataset(
 def read_each(
     items: Sequence[Item], read: Callable[[Item], Result], jobs: int, progress: Progress | None
 ) -> list[Result]:
-    """`read` of each item. Small images are read on one thread, as more would only queue."""
+    """`read` of each item, on threads if the first few show that decoding outweighs Python."""
     results: list[Result] = []
-    parts = chunks(len(items), ITEMS_AT_ONCE)
-    for part in in_threads(lambda chunk: list(map(read, items[chunk])), parts, jobs):
+    for item in items[:ITEMS_AT_ONCE]:
+        started = time.thread_time()
+        results.append(read(item))
+        if time.thread_time() - started < SECONDS_WORTH_A_THREAD:
+            jobs = 1
+    rest = items[ITEMS_AT_ONCE:]
+    parts = chunks(len(rest), ITEMS_AT_ONCE)
+    for part in in_threads(lambda chunk: list(map(read, rest[chunk])), parts, jobs):
         results += part
         if progress:
             progress(len(results), len(items))

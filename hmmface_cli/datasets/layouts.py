@@ -35,20 +35,20 @@ def labelled(
     wrapper: str | None = None,
     one_each: bool = False,
 ) -> list[Item]:
-    """Label images by a pattern, by Yale's names, by their folders or by numbered names.
+    """Label images by a pattern, by their folders, by Yale's names or by numbered names.
 
     Names that tell nobody apart (1, 2 or IMG_1, IMG_2) are a person each with `one_each`, and
     otherwise all belong to `wrapper`.
     """
     if pattern is not None:
         return [file_item(_matched(entry, re.compile(pattern)), entry) for entry in entries]
+    loose = [entry for entry in entries if len(entry.parts) == 1]
+    if 0 < len(loose) < len(entries):
+        raise InputError(f"{loose[0].address}: this image is in no person's folder; move it")
     if yale := _yale(entries) or _yale_b(entries):
         return yale
-    loose = [entry for entry in entries if len(entry.parts) == 1]
     if not loose:
         return [file_item(entry.parts[0], entry) for entry in entries]
-    if len(loose) < len(entries):
-        raise InputError(f"{loose[0].address}: this image is in no person's folder; move it")
     people = _named_people(entries, one_each) or ([wrapper] * len(entries) if wrapper else None)
     if people is None:
         raise InputError(f"{entries[0].address}: whose image is this? {_ASK_FOR_PATTERN}")
@@ -83,6 +83,11 @@ def _matched(entry: Entry, pattern: re.Pattern[str]) -> str:
     return person
 
 
+def _owner(entry: Entry, named: str) -> str:
+    """A person's folder outranks the person in a file's name."""
+    return entry.parts[0] if len(entry.parts) > 1 else named
+
+
 def _yale(entries: Sequence[Entry]) -> list[Item]:
     """subject01.happy and the like. The first release misnames one image and repeats another."""
     items: dict[tuple[str, ...], Item] = {}
@@ -94,7 +99,7 @@ def _yale(entries: Sequence[Entry]) -> list[Item]:
         person, condition = match[1].lower(), match[2].lower()
         is_repeated = (person, condition) == (_YALE_FIRST, "glasses")
         key = (*entry.parts[:-1], person, condition) if is_repeated else entry.parts
-        items.setdefault(key, file_item(person, entry, condition))
+        items.setdefault(key, file_item(_owner(entry, person), entry, condition))
     return list(items.values())
 
 
@@ -103,7 +108,7 @@ def _yale_b(entries: Sequence[Entry]) -> list[Item]:
     items = []
     for entry in entries:
         if match := _YALE_B_NAME.fullmatch(entry.stem):
-            items.append(file_item(match[1], entry, match[2].upper()))
+            items.append(file_item(_owner(entry, match[1]), entry, match[2].upper()))
         elif not _YALE_B_SPARE.fullmatch(entry.stem):
             return []
     return items

@@ -2,14 +2,20 @@
 
 import os
 import re
+import unicodedata
 from functools import partial
 from pathlib import Path
 
 from hmmface_cli.datasets.entries import Entry
 from hmmface_cli.datasets.items import Item, Listing, file_item
+from hmmface_cli.datasets.memory import person_name
 from hmmface_cli.datasets.spreadsheet import FILE_HEADINGS, PERSON_HEADINGS, Row, read_columns
 from hmmface_cli.errors import InputError
 from hmmface_cli.imaging.reading import read_file
+
+# What spreadsheets make of a missing value, and of a whole number.
+_NO_LABEL = re.compile(r"^(NaN|#?N/A|n/a|#[A-Z/0]+[!?])$|[\0-\x1f]")
+_WHOLE_NUMBER = re.compile(r"\d{1,15}[.,]0{1,2}|\d(\.\d+)?[Ee]\+0\d")
 
 
 def csv_listing(path: Path) -> Listing:
@@ -19,6 +25,7 @@ def csv_listing(path: Path) -> Listing:
         rows = [Row(row.line, row.cells[::-1]) for row in rows]
     if len(rows) > 1 and not _is_path(path, rows[0].cells[0]):
         rows = rows[1:]  # A header in words that we do not know.
+    rows = [Row(line, (file, _person(path, line, label))) for line, (file, label) in rows]
     _check_spellings(path, rows)
     items: dict[tuple[str, str], Item] = {}
     for line, (file, person) in rows:
@@ -45,11 +52,19 @@ def _find(path: Path, file: str) -> str | None:
     return None
 
 
+def _person(path: Path, line: int, label: str) -> str:
+    if _NO_LABEL.search(label):
+        raise InputError(f"{path}, line {line}: {label} is not a person's name or number")
+    if _WHOLE_NUMBER.fullmatch(label):
+        return person_name(float(label.replace(",", ".")))
+    return unicodedata.normalize("NFC", label)
+
+
 def _check_spellings(path: Path, rows: list[Row]) -> None:
-    """Anna and anna, or 7 and 7.0, may be one person or two."""
+    """Anna and anna, or 7 and 007, may be one person or two."""
     first: dict[str, str] = {}
     for line, (_, person) in rows:
-        key = re.sub(r"^0*(\d+)(?:[.,]0+)?$", r"\1", " ".join(person.casefold().split()))
+        key = " ".join(unicodedata.normalize("NFKC", person).casefold().split()).lstrip("0")
         if first.setdefault(key, person) != person:
             raise InputError(
                 f"{path}, line {line}: is {person} the same person as {first[key]}? "

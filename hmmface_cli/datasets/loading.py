@@ -85,7 +85,7 @@ def _listing(path: Path, config: DatasetConfig, resources: ExitStack) -> Listing
 
 
 def _existing(source: str | Path) -> Path:
-    path = Path(source).expanduser()
+    path = Path(source).expanduser() if str(source).startswith("~/") else Path(source)
     if str(source) and path.exists():
         return path
     hint = suggestion(str(source), list(DATABASES))

@@ -58,7 +58,8 @@ def directed(listing: Listing, config: DatasetConfig) -> Listing:
 
 def _people_lie_deeper(entries: Sequence[Entry], folders: int) -> bool:
     """Whether a few folders, such as sessions, share more subfolders than their own number."""
-    subfolders = Counter(second for _, second in {e.parts[:2] for e in entries if len(e.parts) > 2})
+    nested = {entry.parts[:2] for entry in entries if len(entry.parts) > 2}
+    subfolders = Counter(name for _, name in nested)
     return sum(count > 1 for count in subfolders.values()) > folders
 
 

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 from hmmface_cli.config.dataset import DatasetConfig
-from hmmface_cli.config.validation import suggestion
 from hmmface_cli.datasets.items import Item
 from hmmface_cli.errors import InputError
 
@@ -40,8 +40,9 @@ def chosen_people(people: Sequence[str], choices: Sequence[str]) -> set[str]:
                 raise InputError(f"dataset.people: {choice} is not within 1-{len(people)}")
             chosen.update(people[first - 1 : last])
         else:
-            hint = suggestion(name, list(people)).partition(", ")[0]
-            hint = f"; {hint}" if hint.endswith("?") else ""
+            hint = "".join(
+                f"; did you mean {close}?" for close in get_close_matches(name, people, 1)
+            )
             raise InputError(f"dataset.people: nobody is called {choice}{hint}")
     return chosen or known
 

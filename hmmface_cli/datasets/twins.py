@@ -4,6 +4,7 @@ Both searches sort keys and compare only neighbours, so their time grows with th
 images and not with the number of pairs.
 """
 
+import hashlib
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -83,7 +84,10 @@ def _shifted(images: Sequence[Image], keys: Integers) -> Iterator[tuple[int, int
 
 def _resaved(images: Sequence[Image], outlines: Floats) -> Iterator[tuple[int, int]]:
     """Pairs with the same edges, whatever their size, contrast or compression."""
-    planes = np.random.default_rng(0).standard_normal((outlines.shape[1], ORDERS * 64), np.float32)
+    chance = hashlib.shake_128().digest(
+        outlines.shape[1] * ORDERS * 64
+    )  # Quicker than a generator.
+    planes = np.frombuffer(chance, np.int8).reshape(-1, ORDERS * 64) + np.float32(0.5)
     # Alike images lie on the same side of most planes, so their codes sort close together.
     codes = np.packbits(outlines @ planes > 0, axis=1).view(">u8")
     pairs: set[tuple[int, int]] = set()

@@ -1,5 +1,6 @@
 """PNG, JPEG, GIF, BMP, TIFF and WebP, through Pillow."""
 
+import warnings
 from importlib import import_module
 from io import BytesIO
 
@@ -13,6 +14,9 @@ from hmmface_cli.errors import InputError
 from hmmface_cli.imaging.pixels import check_size, to_levels
 
 _SIDEWAYS = (5, 6, 7, 8)
+
+# Pillow warns of odd metadata without naming the file. What spoils the pixels also raises.
+warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")
 
 
 def decode_with_pillow(

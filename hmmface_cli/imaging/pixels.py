@@ -71,14 +71,24 @@ def in_channels(image: Image, *, colour: bool) -> Image:
         if alpha.min() < 255:
             blend = 255 - (255 - image) * (alpha / np.float32(255))
             image = _like(image, blend)
-    if image.ndim == 3 and (image[..., 1:] == image[..., :1]).all():
+    if image.ndim == 3 and _is_grey(image[::16, ::16]) and _is_grey(image):
         image = image[..., 0]
     return np.ascontiguousarray(image if colour else to_grey(image))
 
 
 def to_grey(image: Image) -> Image:
     """(rows, columns): the brightness of an image."""
-    return image if image.ndim == 2 else _like(image, image @ _LUMA)
+    return image if image.ndim == 2 else _like(image, _brightness(image))
+
+
+def _brightness(image: Image) -> NDArray[Any]:
+    levels: NDArray[Any] = image.reshape(-1, 3).astype(np.float32) @ _LUMA
+    return levels.reshape(image.shape[:2])
+
+
+def _is_grey(image: Image) -> bool:
+    first, *others = np.moveaxis(image, 2, 0)
+    return all(np.array_equal(first, other) for other in others)
 
 
 def _like(image: Image, levels: NDArray[Any]) -> Image:

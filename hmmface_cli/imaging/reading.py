@@ -1,5 +1,7 @@
 """Image files to arrays."""
 
+import os
+from io import BufferedReader
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,12 +44,13 @@ def read_picture(
 def read_file(path: str | Path, count: int | None = None) -> bytes:
     """A file's bytes, or the first `count` of them."""
     try:
-        with open(path, "rb") as file:  # noqa: PTH123 (making a Path costs as much as reading)
-            if count is None and file.seekable():
-                check_file_size(str(path), file.seek(0, 2))
-                count = file.tell()
-                file.seek(0)
-            return file.read(MAX_FILE_BYTES if count is None else count)
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path costs as much again)
+            size = os.fstat(file.fileno()).st_size
+            if count is None:
+                check_file_size(str(path), size)
+            if not size:  # A pipe gives its bytes in pieces.
+                return BufferedReader(file).read(count or MAX_FILE_BYTES)
+            return file.readall() if count is None or size <= count else file.read(count)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
 

@@ -81,6 +81,18 @@ def test_the_mirror_replaces_a_bad_source(server, path, checksum):
     assert server.asked == [path, "/all"]
 
 
+def test_a_mirror_that_divides_yale_gives_it_back_whole(server, tmp_path):
+    names = ["subject01.happy.pgm", "subject01.sad.pgm", "subject02.sad.pgm"]
+    server.digest = load_dataset(write_files(tmp_path / "whole", names)).digest
+    folders = ["Training", "Testing", "Training"]
+    write_files(tmp_path / "divided", list(map("{}/{}".format, folders, names)))
+    archive = shutil.make_archive(tmp_path / "b", "zip", tmp_path / "divided")
+    server.files["/divided"] = Path(archive).read_bytes()
+    offer(server, Source(f"{server.url}/divided", flatten=True))
+    dataset = load_dataset("orl")
+    assert (list(dataset.files), dataset.protocol) == (names, None)
+
+
 def test_a_wrong_checksum_leaves_nothing_behind(server, tmp_path):
     offer(server, Source(f"{server.url}/good", "0" * 64))
     with pytest.raises(InputError, match="wrong checksum"):

@@ -2,15 +2,18 @@ import os
 import shutil
 import tarfile
 import zipfile
+from itertools import cycle
 
 import numpy as np
 import pytest
 
 from hmmface_cli.config.dataset import DatasetConfig
+from hmmface_cli.config.loading import load_config
 from hmmface_cli.datasets.entries import image_files
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.errors import InputError
-from tests.datasets.making import LOSSLESS, noise, owners, pgm, write_files
+from hmmface_cli.experiments.evaluation import evaluate
+from tests.datasets.making import LOSSLESS, LOSSY, noise, owners, pgm, write_files
 
 NAMES = ["s2/1.pgm", "s2/2.PGM", "s2/10", "s10/a.b.pgm", "Zoë/x.pgm", "李/一.pgm"]
 LITTER = {
@@ -111,6 +114,7 @@ def test_no_image_is_dropped_in_silence(folder, name, content):
         (None, {"subject01.happy": "subject01", "subject02.sad.gif": "subject02"}),
         (None, {"al1.jpg": "al", "al12.jpg": "al", "s1_1.jpg": "s1", "7-1.jpg": "7"}),
         (None, {"Al Li.jpg": "Al Li", "f001.jpg": "f001", "f002.jpg": "f002"}),
+        (None, {"al/subject01.happy": "al", "bo/subject02.sad": "bo"}),
         (r"-(?P<person>[a-z]+)", {"1-al.jpg": "al", "2-bo.jpg": "bo"}),
         (r"/(\w+)/", {"day1/al/1.jpg": "al", "day2/al/1.jpg": "al"}),
     ],
@@ -157,8 +161,19 @@ def test_folders_expand_into_their_images(folder):
     assert found == ["given.png", *(f"{folder}/{name}" for name in NAMES[:3])]
 
 
+def saved_again(dataset, forms, folder):
+    """With the images taking the forms in turn."""
+    files = zip(dataset.files, dataset.images, cycle(forms.values()))
+    return load_dataset(
+        write_files(folder, {name[:-4]: form(image) for name, image, form in files})
+    )
+
+
 def test_orl_in_every_lossless_form_has_one_digest(orl, tmp_path):
-    forms = list(LOSSLESS.values())
-    pairs = enumerate(zip(orl.files, orl.images, strict=True))
-    files = {name[:-4]: forms[index % len(forms)](image) for index, (name, image) in pairs}
-    assert load_dataset(write_files(tmp_path, files)).digest == orl.digest
+    assert saved_again(orl, LOSSLESS, tmp_path).digest == orl.digest
+
+
+def test_orl_in_lossy_forms_is_recognised_within_a_point(orl, tmp_path):
+    config = load_config("eigenfaces", {"split": "random:5x5"})
+    lossy = evaluate(config, saved_again(orl, LOSSY, tmp_path))
+    assert lossy.accuracy == pytest.approx(evaluate(config, orl).accuracy, abs=0.01)

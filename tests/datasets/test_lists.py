@@ -44,12 +44,18 @@ def test_absolute_paths_and_commas_in_names(listing):
     assert load_dataset(listing).people == ("Li, Bo", "Wu, Al")
 
 
+def test_numbers_as_spreadsheets_write_them(listing):
+    listing.write_text("a/1.pgm;7,0\na/2.pgm;7.0E+00\nb/1.pgm;1.10\n")
+    assert load_dataset(listing).people == ("1.10", "7")
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
         (b"c/1.pgm,cy\nb/1.pgm,bo", "line 1: no such image: c/1.pgm"),
         (b"a/1.pgm\na/2.pgm,al\nb/1.pgm,bo", "line 1: no person"),
         (b"a/1.pgm,al\nb/1.pgm,", "line 2: no person"),
+        (b"a/1.pgm,#N/A", "line 1: #N/A is not a person"),
         (b"a/1.pgm,al\na/2.pgm,Al", "line 2: is Al the same person as al"),
         (b"a/1.pgm,al\na/1.pgm,al", "line 2: a/1.pgm is listed twice"),
         (b'a/1.pgm,"al\nb/1.pgm,bo\n', "line 1: a quotation mark"),

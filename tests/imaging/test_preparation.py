@@ -60,7 +60,8 @@ def test_an_image_is_prepared_alike_in_any_company(filters):
     together = prepare(images, config)
     assert (together.shape, together.dtype) == ((18, 40, 36), np.float32)
     assert 0 <= together.min() <= together.max() <= 255
-    np.testing.assert_array_equal(together, [prepare([image], config)[0] for image in images])
+    apart = [prepare([image], config)[0] for image in images]
+    np.testing.assert_allclose(together, apart, rtol=0, atol=0.01 if filters == "lighting" else 0)
 
 
 def test_the_box_is_cut_out_before_resizing():

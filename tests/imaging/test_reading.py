@@ -127,6 +127,7 @@ def test_bad_files_are_named(content, cause):
         decoded(content)
 
 
+@pytest.mark.filterwarnings("ignore:Corrupt EXIF")
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "GIF", "BMP", "TIFF", "WEBP"])
 @given(st.floats(0, 0.9))
 def test_a_cut_file_is_refused(kind, share):
