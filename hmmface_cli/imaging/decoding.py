@@ -40,14 +40,15 @@ def decode_with_pillow(
             width, height = height, width
         if orientation != 1:
             exif_transpose(picture, in_place=True)
-        return to_levels(np.asarray(_in_plain_mode(picture, colour))), width, height
+        return to_levels(np.asarray(in_plain_mode(picture, colour))), width, height
     except (InputError, MemoryError):
         raise
     except Exception as error:  # Pillow's decoders raise a dozen kinds.
         raise InputError(f"damaged {kind.upper()} image: {error}") from error
 
 
-def _in_plain_mode(picture: PIL.Image.Image, colour: bool) -> PIL.Image.Image:
+def in_plain_mode(picture: PIL.Image.Image, colour: bool) -> PIL.Image.Image:
+    """Grey or RGB, laid on white. Pictures of more than 8 bits stay as they are."""
     if picture.mode[0] in "IF":
         return picture
     if picture.has_transparency_data:

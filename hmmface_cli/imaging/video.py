@@ -11,7 +11,7 @@ from PIL.ImageSequence import Iterator as pages
 
 from hmmface_cli.arrays import Image
 from hmmface_cli.errors import InputError
-from hmmface_cli.imaging.decoding import _in_plain_mode
+from hmmface_cli.imaging.decoding import in_plain_mode
 from hmmface_cli.imaging.formats import SIGNATURE_BYTES, image_format, without_image_suffix
 from hmmface_cli.imaging.pixels import check_size, to_levels
 from hmmface_cli.imaging.reading import read_file, read_image
@@ -82,7 +82,7 @@ def _animation(path: str) -> Iterator[Frame]:
     with PIL.Image.open(path) as picture:
         for page in pages(picture):
             check_size(*page.size)
-            image = to_levels(np.asarray(_in_plain_mode(page, colour=True)))
+            image = to_levels(np.asarray(in_plain_mode(page, colour=True)))
             yield Frame(image, page.info.get("duration", 0) / 1000 or DEFAULT_SECONDS)
 
 
