@@ -49,14 +49,14 @@ def mirrored_orientations(orientations: int) -> Integers:
 
 def _magnitudes(images: Floats, windows: Windows, wavelength: float, orientations: int) -> Floats:
     """(orientations, images, rows, columns)"""
-    detail = (images - blurred(images, SHADING * wavelength)).reshape(-1, images.shape[2])
+    detail = images - blurred(images, SHADING * wavelength)
     magnitudes = np.empty((orientations, len(images), *windows.shape), np.float32)
     for index, angle in enumerate(np.arange(orientations) * np.pi / orientations):
         across = _waves(windows.across, wavelength, np.cos(angle))
         down = _waves(windows.down, wavelength, np.sin(angle))
         # The image is real, so its product with the real and imaginary parts is half the work.
         rows = (detail @ across.view(np.float32)).view(np.complex64)
-        np.abs(down.T @ rows.reshape(*images.shape[:2], -1), out=magnitudes[index])
+        np.abs(down.T @ rows, out=magnitudes[index])
     return magnitudes
 
 

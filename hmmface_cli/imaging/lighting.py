@@ -31,8 +31,7 @@ def normalize_lighting(images: Floats) -> Floats:
 def blurred(images: Floats, sigma: float) -> Floats:
     """Gaussian means along the last two axes, of the pixels that lie within the image."""
     rows, columns = images.shape[-2:]
-    across = images.reshape(-1, columns) @ _blur(columns, sigma).T
-    return _blur(rows, sigma) @ across.reshape(images.shape)
+    return _blur(rows, sigma).T @ (images @ _blur(columns, sigma))
 
 
 def gaussian_weights(offsets: Floats, sigma: float) -> Floats:
@@ -46,5 +45,6 @@ def gaussian_weights(offsets: Floats, sigma: float) -> Floats:
 
 @cache
 def _blur(length: int, sigma: float) -> Floats:
+    """(pixels, blurred pixels)"""
     pixels = np.arange(length, dtype=float)
-    return gaussian_weights(pixels - pixels[:, None], sigma)
+    return gaussian_weights(pixels - pixels[:, None], sigma).T.copy()

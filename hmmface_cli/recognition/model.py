@@ -73,7 +73,13 @@ def train(
 ) -> Model:
     """Fit on a split's background and enrol its gallery. Its probes are never looked at."""
     background = _within_budget(split.background, dataset.labels, descriptions.bytes_per_image)
-    shared = recognizer.fit(_samples(descriptions, dataset, background, jobs))
+    samples = _samples(descriptions, dataset, background, jobs)
+    is_gallery = np.array_equal(background, np.sort(split.gallery))
+    if is_gallery and (both := recognizer.fit_and_enroll(samples)):
+        people = tuple(dataset.people[label] for label in np.unique(dataset.labels[background]))
+        return Model(recognizer, both[0], people, both[1], np.arange(len(people)))
+    shared = recognizer.fit(samples)
+    del samples  # Enrolment needs the room.
     return enroll(recognizer, shared, descriptions, dataset, split.gallery, jobs)
 
 

@@ -77,6 +77,10 @@ class Recognizer(ABC, Generic[Settings, Shared, Templates]):
     def enroll(self, shared: Shared, gallery: Samples) -> Templates:
         """Make people's templates."""
 
+    def fit_and_enroll(self, samples: Samples) -> tuple[Shared, Templates] | None:
+        """Both steps, one template a person, for a method that saves work by joining them."""
+        return None
+
     def owners(self, gallery: Samples) -> Integers:
         """The person of each template that `enroll` makes: by default, one each."""
         return np.arange(gallery.people)

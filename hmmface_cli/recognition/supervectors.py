@@ -12,6 +12,8 @@ from hmmface_cli.arrays import Floats, Integers
 from hmmface_cli.densities.estimation import group_sums
 from hmmface_cli.features.gabor import mirrored_orientations
 
+PRIOR_PEOPLE = 2
+
 _ROUNDING = 1e-8
 
 
@@ -37,13 +39,13 @@ def pool(textures: Floats, paths: Integers, shape: tuple[int, int]) -> Pooled:
 
 
 def state_means(pooled: Pooled, people: int) -> Floats:
-    """Each state's mean texture, as if there were one more person with no features at all.
+    """Each state's mean texture, as if there were more people who had no features at all.
 
     Otherwise the only person in a background would not differ from it, and have no supervector.
     """
     counts, sums = pooled.counts.sum(axis=0), pooled.sums.sum(axis=0)
     featureless = sums.mean(axis=(0, 1, 3), keepdims=True) / counts.mean()
-    means: Floats = (people * sums / counts + featureless) / (people + 1)
+    means: Floats = (people * sums / counts + PRIOR_PEOPLE * featureless) / (people + PRIOR_PEOPLE)
     return means
 
 

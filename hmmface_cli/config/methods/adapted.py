@@ -64,9 +64,11 @@ class ScoringConfig(Section):
 
 
 class AdaptedConfig(WindowedConfig):
-    """`blocks` and `features` are what the HMM aligns; `gabor` is what its states collect."""
-
     method: Literal["adapted"] = "adapted"
+    logarithm: bool = True
+    """Whether features come from log intensity, which makes them proof against uneven light."""
+    alignment: Annotated[Literal["outlines", "textures"], AnyCase] = "outlines"
+    """What the HMM aligns: the `features`, or the Gabor magnitudes, which ignore polarity."""
     blocks: SquareBlocksConfig = SquareBlocksConfig()
     features: OutlineConfig = OutlineConfig()
     gabor: GaborConfig = GaborConfig()

@@ -10,7 +10,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Image, Integers, concatenate, stored, take
+from hmmface_cli.arrays import Floats, Image, Integers, stored
 from hmmface_cli.config.methods.adapted import AdaptedConfig
 from hmmface_cli.features.extraction import extract, windows_of
 from hmmface_cli.features.gabor import gabor_magnitudes
@@ -27,7 +27,6 @@ from hmmface_cli.recognition.nearest import flattened, unit_length
 from hmmface_cli.recognition.nuisance import nuisance_axes, person_means, suppressed
 from hmmface_cli.recognition.recognizer import Alignment, Recognizer, Samples
 from hmmface_cli.recognition.samples import at_most
-from hmmface_cli.threads import chunks
 
 FAINT = 0.1
 """A window whose log intensity varies by less than this is not brought up to full contrast."""
@@ -37,8 +36,6 @@ VARIANCE_FLOOR = 0.1
 
 MAX_BACKGROUND = 1024
 """The most images that are learnt from, since the nuisance axes cost their cube."""
-
-IMAGES_AT_ONCE = 8
 
 
 class Faces(NamedTuple):
@@ -58,26 +55,35 @@ class Shared(NamedTuple):
 
 
 class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
-    described_by: ClassVar[set[str]] = {"method", "image", "blocks", "features", "gabor"}
+    described_by: ClassVar[set[str]] = {
+        "method",
+        "image",
+        "logarithm",
+        "alignment",
+        "blocks",
+        "features",
+        "gabor",
+    }
 
     def describe(self, images: Sequence[Image]) -> Faces:
-        prepared = self.prepare(images)
-        return concatenate(
-            [self._described(prepared[run]) for run in chunks(len(prepared), IMAGES_AT_ONCE)]
-        )
+        config, gabor, prepared = self.config, self.config.gabor, self.prepare(images)
+        grey = log_intensity(prepared) if config.logarithm else prepared / 128
+        textures = gabor_magnitudes(grey, windows_of(config), gabor.wavelengths, gabor.orientations)
+        if config.alignment == "textures":
+            return Faces(textures.reshape(*textures.shape[:3], -1), textures)
+        outlines = extract(grey, config)
+        contrast = np.sqrt(np.einsum("...f,...f->...", outlines, outlines))[..., None]
+        outlines /= contrast + FAINT * math.sqrt(math.prod(config.window))
+        return Faces(outlines, textures)
 
     def fit(self, background: Samples) -> Shared:
-        background, scoring = at_most(background, MAX_BACKGROUND), self.config.scoring
-        faces, labels = background.features, background.labels
-        hmm = self._trained(faces.outlines[_spread(len(labels), self.config.training.images)])
-        pooled = self._pooled(hmm, faces)
-        means = supervectors.state_means(pooled, background.people)
-        vectors = self._joined(pooled, means)
-        nuisance = nuisance_axes(
-            vectors, labels, most=scoring.nuisance_axes, ridge=scoring.nuisance_ridge
-        )
-        people = unit_length(person_means(suppressed(vectors, nuisance), labels))
-        return Shared(hmm, means, nuisance, Cohort.of(people[_spread(len(people), scoring.cohort)]))
+        return self._fitted(at_most(background, MAX_BACKGROUND))[0]
+
+    def fit_and_enroll(self, samples: Samples) -> tuple[Shared, Residuals] | None:
+        if len(samples.labels) > MAX_BACKGROUND:
+            return None
+        shared, people = self._fitted(samples)
+        return shared, shared.cohort.residuals(people)
 
     def enroll(self, shared: Shared, gallery: Samples) -> Residuals:
         vectors = self._vectors(shared, gallery.features)
@@ -94,15 +100,19 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
         boxes = windows_of(self.config).boxes()
         return Alignment(boxes, *regions(path, [states] * super_states), by_window[path])
 
-    def _described(self, prepared: Floats) -> Faces:
-        images, gabor = log_intensity(prepared), self.config.gabor
-        outlines = extract(images, self.config)
-        contrast = np.sqrt(np.einsum("...f,...f->...", outlines, outlines))[..., None]
-        outlines /= contrast + FAINT * math.sqrt(math.prod(self.config.window))
-        windows = windows_of(self.config)
-        return Faces(
-            outlines, gabor_magnitudes(images, windows, gabor.wavelengths, gabor.orientations)
+    def _fitted(self, background: Samples) -> tuple[Shared, Floats]:
+        """The shared part, and the mean supervector of each person in the background."""
+        faces, labels, scoring = background.features, background.labels, self.config.scoring
+        hmm = self._trained(faces.outlines[_spread(len(labels), self.config.training.images)])
+        pooled = self._pooled(hmm, faces)
+        means = supervectors.state_means(pooled, background.people)
+        vectors = self._joined(pooled, means)
+        nuisance = nuisance_axes(
+            vectors, labels, most=scoring.nuisance_axes, ridge=scoring.nuisance_ridge
         )
+        people = unit_length(person_means(suppressed(vectors, nuisance), labels))
+        cohort = Cohort.of(people[_spread(len(people), scoring.cohort)])
+        return Shared(hmm, means, nuisance, cohort), people
 
     def _trained(self, outlines: Floats) -> Bank:
         """Segmental training from equal cells."""
