@@ -56,7 +56,7 @@ def config_at(base: Config, point: Point) -> Config:
     """`base` with a point's plain keys, and then with its shorthands."""
     plain = {key: value for key, value in point.items() if key not in SHORTHANDS}
     config = load_config(base, plain)
-    overrides = {}
+    overrides: dict[str, Any] = {}
     for key in point.keys() & SHORTHANDS.keys():
         if not isinstance(point[key], int):
             raise InputError(f"{key}: expected a whole number, not {point[key]!r:.60}")

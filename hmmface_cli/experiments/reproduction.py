@@ -37,9 +37,9 @@ class Claim(NamedTuple):
 
 class Row(NamedTuple):
     claim: Claim
-    first: Result | None
+    first: Result | None = None
     """Trained on each person's first images."""
-    splits: Result | None
+    splits: Result | None = None
 
     @property
     def reached(self) -> float | None:
@@ -101,6 +101,6 @@ def reproduce(
             raise InputError(result)
         results.append(result)
     return {
-        name: [Row(claim, *([results[at] for at in found] or [None] * 2)) for claim, found in part]
+        name: [Row(claim, *(results[at] for at in found)) for claim, found in part]
         for name, part in planned.items()
     }

@@ -181,7 +181,8 @@ def _every_choice(units: Units, size: int) -> list[tuple[int, ...]]:
 def _choice(units: Units, choices: list[tuple[int, ...]], index: int) -> Booleans:
     chosen = np.zeros(len(units.numbers), bool)
     chosen[list(choices[index])] = True
-    return chosen[units.numbers] | (units.sizes <= len(choices[index]))
+    training: Booleans = chosen[units.numbers] | (units.sizes <= len(choices[index]))
+    return training
 
 
 def _all_but(units: Units, candidates: Integers, index: int) -> Booleans:

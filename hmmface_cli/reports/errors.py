@@ -22,7 +22,9 @@ def mistakes_table(dataset: Dataset, details: Details, method: str) -> Table:
 
 def confusion_sheet(details: Details) -> Table:
     people, counts = details.confusion
-    rows = ([person, *(row.get(answer, 0) for answer in people)] for person, row in counts.items())
+    rows: Iterator[list[Cell]] = (
+        [person, *(row.get(answer, 0) for answer in people)] for person, row in counts.items()
+    )
     return Table("confusion", "Confusion matrix", [Column("Person"), *map(Column, people)], rows)
 
 

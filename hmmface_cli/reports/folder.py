@@ -29,7 +29,7 @@ def check_free(folder: Path, *, force: bool) -> None:
 def write_report(report: Report, folder: Path, *, force: bool) -> Path:
     """Write every file, remove those left from an earlier report, and return the HTML page."""
     writers = dict(_writers(report))
-    earlier = _listed_files(folder)
+    earlier = listed_files(folder)
     for name in writers.keys() - earlier:
         if not force and (folder / name).exists():
             raise InputError(f"{folder / name}: exists already; add --force to replace it")
@@ -43,7 +43,7 @@ def write_report(report: Report, folder: Path, *, force: bool) -> Path:
     return folder / PAGE
 
 
-def _listed_files(folder: Path) -> set[str]:
+def listed_files(folder: Path) -> set[str]:
     """The files that the report already in a folder says are its own."""
     with suppress(OSError, ValueError, LookupError, TypeError):
         document = json.loads((folder / DOCUMENT).read_bytes())

@@ -1,6 +1,7 @@
 """Tables and curves of the metrics of one or several named results."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -71,7 +72,7 @@ def metric_charts(named: Named) -> Iterator[Chart]:
 def curve_sheet(chart: Chart) -> Table:
     """The points of a chart."""
     columns = [Column("Method"), Column(chart.x.label), Column(chart.y.label)]
-    rows = [
+    rows: list[tuple[Any, ...]] = [
         (each.label, x, y) for each in chart.series for x, y in zip(each.x, each.y, strict=True)
     ]
     return Table(chart.name, chart.title, columns, rows)

@@ -71,8 +71,16 @@ def _chart(axes: Axes, chart: Chart) -> None:
     for series, (colour, marker, dashes) in zip(chart.series, styles, strict=False):
         x: Any = [_short(value) if isinstance(value, str) else value for value in series.x]
         marked = len(x) <= _MOST_MARKS or not series.joined
-        style = {"ls": dashes if series.joined else "", "marker": marker if marked else ""}
-        lines += axes.plot(x, series.y, color=colour, markersize=4, linewidth=1.4, **style)
+        lines += axes.plot(
+            x,
+            series.y,
+            color=colour,
+            linestyle=dashes if series.joined else "",
+            linewidth=1.4,
+            marker=marker if marked else "",
+            markersize=4,
+            zorder=2 if series.joined else 3,
+        )
         if series.ranges:
             low, high = np.transpose(series.ranges)
             if series.joined and len(x) > 1:
@@ -100,7 +108,8 @@ def _scale(axes: Axes, side: str, axis: Axis, values: Sequence[Any]) -> None:
         ruler.set_major_locator(ticker.FixedLocator(_NORMAL_TICKS))
     elif axis.scale.startswith("log"):
         axes.set(**{f"{side}scale": "log"})
-        ruler.set_major_locator(ticker.LogLocator(subs=(1,) if "rate" in axis.scale else (1, 2, 5)))
+        wide = max(values) > 300 * min(values)
+        ruler.set_major_locator(ticker.LogLocator(subs=(1,) if wide else (1, 2, 5)))
         ruler.set_minor_formatter(ticker.NullFormatter())
     elif all(isinstance(value, int) for value in values):
         ruler.set_major_locator(ticker.MaxNLocator(12, integer=True))
@@ -127,8 +136,9 @@ def _heat_map(axes: Axes, plot: HeatMap) -> None:
     if sum(map(len, plot.columns)) > 50:
         axes.tick_params(axis="x", rotation=90)
     if len(plot.columns) <= 12 and len(plot.rows) <= 25:
+        middle = sum(image.get_clim()) / 2
         for row, column in np.argwhere(~np.isnan(rates)):
-            colour = "white" if image.norm(rates[row, column]) > 0.45 else "black"
+            colour = "white" if rates[row, column] > middle else "black"
             text = f"{100 * rates[row, column]:.1f}"
             axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=7)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import Any
 
 from hmmface_cli.experiments.reproduction import Claim, Row
 from hmmface_cli.reports.documents import Document, result_document
@@ -53,38 +52,39 @@ def _preset(claim: Claim) -> str | None:
 
 
 def _rates(name: str, rows: Sequence[Row], splits: str) -> Table:
-    """Table 1 counts errors, as the paper's does."""
-    twins = any(row.splits and row.splits.twins for row in rows)
-
-    def figure(rate: float | None) -> float | None:
-        return rate if name != "table1" or rate is None else round(1 - rate, 12)
-
-    def cells(row: Row) -> dict[Column, Cell]:
-        claim, first, splits = row
-        size = claim.point.get("train_size")
-        extremes: Any = splits and tuple(sorted(map(figure, splits.extremes)))  # type: ignore[type-var]
-        labels: dict[Column, Cell] = {
-            Column("Method"): claim.method,
-            Column("Preset"): _preset(claim),
-        }
-        if "symbols" in claim.point:
-            labels = {Column("Symbols", COUNT): claim.point["symbols"]}
-        figures: dict[Column, Cell] = {
-            Column("Published", RATE): figure(claim.published),
-            Column(f"Images 1–{'n' if size else 5}", RATE): figure(first and first.accuracy),
-            Column("Mean", RATE): figure(splits and splits.accuracy),
-            Column("Range", RANGE): extremes,
-            Column("Reach", ".0%"): row.reached,
-        }
-        if twins:
-            figures[Column("No twins", RATE)] = figure(splits and splits.accuracy_without_twins)
-        return labels | ({Column("n", COUNT): size} if size else {}) | figures
-
-    lines = [cells(row) for row in rows]
-    notes = [*_notes(rows, splits)]
-    if twins:
+    lines = [_labels(row.claim) | _figures(row, errors=name == "table1") for row in rows]
+    notes = list(_notes(rows, splits))
+    if any(row.splits and row.splits.twins for row in rows):
         notes += ["No twins: the mean without probes whose photograph is also a training image."]
+        for line, row in zip(lines, rows, strict=True):
+            line[Column("No twins", RATE)] = (
+                row.splits.accuracy_without_twins if row.splits else None
+            )
     return Table(name, TITLES[name], list(lines[0]), [[*line.values()] for line in lines], notes)
+
+
+def _labels(claim: Claim) -> dict[Column, Cell]:
+    if "symbols" in claim.point:
+        return {Column("Symbols", COUNT): claim.point["symbols"]}
+    sizes = {Column("n", COUNT): size for size in claim.point.values()}
+    return {Column("Method"): claim.method, Column("Preset"): _preset(claim), **sizes}
+
+
+def _figures(row: Row, *, errors: bool) -> dict[Column, Cell]:
+    claim, first, splits = row
+
+    def figure(rate: float) -> float:
+        return round(1 - rate, 12) if errors else rate
+
+    figures = [figure(rate) for rate in splits.rates] if splits else []
+    size = "n" if "train_size" in claim.point else "5"
+    return {
+        Column("Published", RATE): figure(claim.published) if claim.published else None,
+        Column(f"Images 1–{size}", RATE): figure(first.accuracy) if first else None,
+        Column("Mean", RATE): figure(splits.accuracy) if splits else None,
+        Column("Range", RANGE): (min(figures), max(figures)) if splits else None,
+        Column("Reach", RANGE): row.reached,
+    }
 
 
 def _notes(rows: Sequence[Row], splits: str) -> Iterator[str]:

@@ -102,9 +102,13 @@ def _skipped(sweep: Sweep) -> Iterator[Table]:
 def _winners(sweep: Sweep) -> Iterator[Table]:
     if not sweep.contests:
         return
-    rows: list[list[Cell]] = [
-        [point_text(winner.point), winner.result.accuracy]
-        + ([nested.accuracy, nested.interval] if nested else [None, None])
+    rows = [
+        (
+            point_text(winner.point),
+            winner.result.accuracy,
+            nested.accuracy if nested else None,
+            nested.interval if nested else None,
+        )
         for winner, nested, _ in sweep.contests
     ]
     notes = ["The winner was picked on the probes, so its rate is biased upward."]
