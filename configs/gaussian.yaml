@@ -1,7 +1,7 @@
-# A left-right HMM with Gaussian emissions, on the DCT of full-width strips.
+# A left-right HMM with Gaussian mixtures, on the DCT of full-width strips.
 method: hmm
-image: {height: 112, width: 92}
-blocks: {height: 10, overlap: 9}
-features: {kind: dct, size: [3, 7]}
-model: {states: 7, topology: left-right, emissions: gaussian, relative_variance_floor: 0.2}
-training: {start: strips, max_iterations: 10}
+image: {height: 64, width: 64}
+blocks: {height: 8, overlap: 7}
+features: {kind: dct, size: [5, 3]}
+model: {states: 10, topology: left-right, emissions: gaussian, components: 3}
+training: {start: strips, max_iterations: 5}

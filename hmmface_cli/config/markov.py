@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from hmmface_cli.config.section import AnyCase, Section
+from hmmface_cli.config.section import AnyCase, Section, listed
 from hmmface_cli.config.windows import PAPER_COEFFICIENTS, WindowedConfig
 
 MAX_STATES = 512
@@ -18,11 +18,11 @@ MAX_ITERATIONS = 1000
 
 
 def _named_levels(levels: Any) -> Any:
-    if isinstance(levels, int | str):
-        return {"all": levels}
-    if isinstance(levels, list | tuple) and len(levels) == len(PAPER_COEFFICIENTS):
-        return dict(zip(PAPER_COEFFICIENTS, levels, strict=True))
-    return levels
+    """One number is for every feature, and three are for the paper's."""
+    if isinstance(levels, dict):
+        return levels
+    names = {1: ("all",), 3: PAPER_COEFFICIENTS}.get(len(numbers := listed(levels)))
+    return dict(zip(names, numbers, strict=True)) if names else levels
 
 
 class QuantizationConfig(Section):
@@ -35,7 +35,7 @@ class QuantizationConfig(Section):
 
 class EmissionsConfig(Section):
     emissions: Annotated[Literal["discrete", "gaussian"], AnyCase] = "discrete"
-    emission_floor: float = Field(1e-5, ge=1e-300, le=1)
+    emission_floor: float = Field(1e-4, ge=1e-300, le=1)
     smoothing: float = Field(0, ge=0, le=100)
     components: int = Field(1, ge=1, le=MAX_COMPONENTS)
     covariance: Annotated[Literal["diagonal", "full"], AnyCase] = "diagonal"

@@ -15,7 +15,7 @@ def _lower_case(value: Any) -> Any:
     return value.lower().replace("_", "-") if isinstance(value, str) else value
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     if value is None:
         return []
     if isinstance(value, str):
@@ -26,5 +26,5 @@ def _listed(value: Any) -> Any:
 AnyCase = BeforeValidator(_lower_case)
 """Marks a choice of words that may be typed in any letter case."""
 
-Listed = BeforeValidator(_listed)
+Listed = BeforeValidator(listed)
 """Marks a list that may be typed without brackets."""

@@ -59,7 +59,7 @@ class WindowedConfig(Config):
 
     @property
     def transform_size(self) -> tuple[int, int]:
-        """How many coefficients a transform keeps along each axis, as far as the window has them."""
+        """How many coefficients a transform keeps along each axis, if the window has them."""
         pixels = self.features.kind in ("grey", "gray")
         size = self.features.size or (self.window if pixels else (3, 3))
         return min(size[0], self.window[0]), min(size[-1], self.window[1])

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
+from yaml.reader import Reader
 
 from hmmface_cli.errors import InputError
 
@@ -34,19 +35,22 @@ def read_yaml(path: Path) -> dict[str, Any]:
 def parse_yaml(content: bytes | str, source: str) -> Any:
     """The value in some YAML, with keys in `lower_case`. `source` names it in errors."""
     try:
-        return _Loader(content).value()
+        return _Loader(_with_plain_spaces(content)).value()
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        problem = str(error.problem)
-        if "'\\t'" in problem:
-            problem = "YAML allows no tabs; use spaces"
-        raise InputError(f"{source}{line}: {problem}") from error
+        raise InputError(f"{source}{line}: {error.problem}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{source}: not UTF-8 or UTF-16 text; save it as UTF-8") from error
 
 
 def normal_key(key: str) -> str:
     return key.strip().lower().replace("-", "_")
+
+
+def _with_plain_spaces(content: bytes | str) -> str:
+    """The text with the tabs and no-break spaces that editors and web pages leave, as spaces."""
+    text = Reader(content).prefix(MAX_BYTES).rstrip("\0")  # type: ignore[no-untyped-call]
+    return str(text).expandtabs(4).replace("\N{NO-BREAK SPACE}", " ")
 
 
 class _Loader(yaml.BaseLoader):

@@ -4,7 +4,7 @@ import numpy as np
 
 from hmmface_cli.arrays import Floats, Integers, map_trees
 from hmmface_cli.densities.kmeans import kmeans, nearest
-from hmmface_cli.densities.mixtures import Mixtures, monomials
+from hmmface_cli.densities.mixtures import Mixtures, monomials, triangle_indices
 from hmmface_cli.kernels.mixtures import accumulate
 
 LEAST_COUNT = 1e-6
@@ -53,13 +53,16 @@ def standard(shape: tuple[int, ...], dimensions: int, *, full: bool) -> Mixtures
 
 
 def split(gaussians: Mixtures, components: int) -> Mixtures:
-    """Spread each one-component mixture into several, along its widest dimension."""
-    axis = gaussians.weights.ndim - 1
+    """Spread each one-component mixture into several, on a circle in its two widest dimensions."""
+    if components == 1:
+        return gaussians
+    axis, variances = gaussians.weights.ndim - 1, gaussians.variances
     copies = map_trees(lambda array: np.repeat(array, components, axis), gaussians)
-    variances = gaussians.variances
-    widest = np.arange(variances.shape[-1]) == variances.argmax(-1)[..., None]
-    positions = np.linspace(-1.5, 1.5, 2 * components + 1)[1::2, None]
-    means = copies.means + positions * widest * np.sqrt(variances)
+    ranks = (-variances).argsort(-1, kind="stable").argsort(-1)
+    # The quarter step keeps components apart even in a single dimension.
+    angles = 2 * np.pi * (np.arange(components)[:, None] + 0.25) / components
+    offsets = (ranks == 0) * np.cos(angles) + (ranks == 1) * np.sin(angles)
+    means = copies.means + offsets * np.sqrt(variances)
     return Mixtures(copies.weights / components, means, copies.covariances)
 
 
@@ -111,7 +114,7 @@ def _floored(covariances: Floats, floor: Floats | float, *, full: bool) -> Float
 
 def _symmetric(triangles: Floats, dimensions: int) -> Floats:
     matrices = np.empty((*triangles.shape[:-1], dimensions, dimensions))
-    rows, columns = np.triu_indices(dimensions)
+    rows, columns = triangle_indices(dimensions)
     matrices[..., rows, columns] = matrices[..., columns, rows] = triangles
     return matrices
 

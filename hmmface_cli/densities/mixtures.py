@@ -5,6 +5,7 @@ monomials (1, x, x²), every density is one matrix product, and the sums of thos
 are all that re-estimation needs. Diagonal and full covariances differ only in the monomials.
 """
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -98,4 +99,8 @@ def monomials(points: Floats, *, full: bool) -> Floats:
 
 
 def upper_triangle(matrices: Floats) -> Floats:
-    return matrices[..., *np.triu_indices(matrices.shape[-1])]
+    rows, columns = triangle_indices(matrices.shape[-1])
+    return matrices[..., rows, columns]
+
+
+triangle_indices = cache(np.triu_indices)

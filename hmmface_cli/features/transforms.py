@@ -41,7 +41,7 @@ def cell_means(count: int, length: int) -> Floats:
 
 
 def transform(images: Floats, windows: Windows, basis: Basis, size: tuple[int, int]) -> Floats:
-    """float32 (images, rows, columns, coefficients): the first `size` along each axis, row by row."""
+    """float32 (images, rows, columns, coefficients): `size` of them, row by row."""
     down = _sliding(windows.down, basis(size[0], windows.down.size))
     across = _sliding(windows.across, basis(size[1], windows.across.size))
     rows, columns = windows.shape

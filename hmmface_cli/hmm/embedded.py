@@ -93,14 +93,14 @@ class Embedded(NamedTuple):
 
     def _abreast(self) -> tuple[Chains, Integers]:
         """All of a model's inner chains as one, and the super-state that each state ends."""
-        bands, states = np.nonzero(np.arange(self.inner.states) < self.sizes[:, None])
+        used = np.flatnonzero(np.arange(self.inner.states) < self.sizes[:, None])
+
+        def flat(array: Floats) -> Floats:
+            return array.reshape(*array.shape[:-2], -1).take(used, axis=-1)
+
         start, transitions, end = self.inner
-        joined = Chains(
-            start[:, bands, states],
-            transitions.swapaxes(1, 2)[:, :, bands, states],
-            end[:, bands, states],
-        )
-        return joined, np.where(joined.end[0] > 0, bands, -1)
+        joined = Chains(flat(start), flat(transitions.swapaxes(1, 2)), flat(end))
+        return joined, np.where(joined.end[0] > 0, used // self.inner.states, -1)
 
     def _outer_problem(
         self, table: Table, sequences: Sequences, owners: Integers, *, best_path: bool

@@ -14,7 +14,7 @@ from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences, Table, owner_runs
 from hmmface_cli.kernels.mixtures import accumulate
 
-CELLS_AT_ONCE = 1 << 19
+CELLS_AT_ONCE = 1 << 20
 
 _TIED_AXES = {"none": (), "components": (2,), "states": (1, 2)}
 

@@ -11,6 +11,7 @@ underflow then costs at most 2⁻¹⁰²² and can never grow, so it is harmless
 that is above `SAFE`. Callers repeat the other lanes in logarithms.
 """
 
+import ctypes
 import math
 from collections.abc import Callable
 from functools import cache
@@ -39,7 +40,7 @@ def specialised(make: Callable[[int], Function]) -> Callable[[int, Any], Functio
 def aligned(*shape: int) -> Floats:
     """An empty array that starts on a cache line, which makes vector loads a third faster."""
     room = np.empty(math.prod(shape) + 7)
-    first = -room.__array_interface__["data"][0] % 64 // 8
+    first = -ctypes.addressof(ctypes.c_char.from_buffer(room)) % 64 // 8
     return room[first : first + len(room) - 7].reshape(shape)
 
 

@@ -25,3 +25,11 @@ def report(case, ours, other, name, *, floor=False):
     print(
         f"| {case} | {ours * 1e3:,.2f} ms | {name} | {other * 1e3:,.2f} ms | {ratio} |", flush=True
     )
+
+
+def seconds(work):
+    """The time of one run on one thread, for work too slow to repeat."""
+    with threadpool_limits(1):
+        started = time.perf_counter()
+        work()
+        return time.perf_counter() - started

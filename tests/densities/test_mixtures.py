@@ -76,9 +76,9 @@ def test_tied_covariances_are_the_pooled_one():
     np.testing.assert_allclose(mixture.means, [[0], [10]])
 
 
-def test_split_spreads_along_the_widest_dimension():
-    gaussian = Mixtures(np.ones(1), np.zeros((1, 2)), np.array([[1.0, 4.0]]))
-    np.testing.assert_allclose(split(gaussian, 3).means, [[0, -2], [0, 0], [0, 2]])
+def test_split_spreads_over_the_widest_dimensions():
+    gaussian = Mixtures(np.ones(1), np.zeros((1, 3)), np.array([[2.0, 8.0, 1.0]]))
+    np.testing.assert_allclose(split(gaussian, 2).means, [[1, 2, 0], [-1, -2, 0]])
 
 
 def test_kmeans_finds_separate_clusters():

@@ -26,7 +26,7 @@ class EmbeddedConfig(MarkovConfig):
         (rows, columns), states = self.grid, self.model.states
         if len(states) > rows or max(states) > columns:
             raise ValueError(
-                f"model.states: {len(states)} super-states of up to {max(states)} states do not fit "
+                f"model.states: {len(states)} super-states of up to {max(states)} do not fit "
                 f"{rows} rows of {columns} windows; change them, or blocks.height and blocks.width"
             )
         return self

@@ -1,0 +1,124 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hmmface_cli.config.loading import load_config
+from hmmface_cli.config.overrides import parse_overrides
+from hmmface_cli.config.presets import presets, summary
+from hmmface_cli.config.symbols import symbol_overrides
+from hmmface_cli.errors import InputError
+
+CLEAN = "method: hmm\nmodel:\n  states: 10\n  topology: left-right\ntraining:\n  tolerance: 1e-3\nsplit: images:1,5\n"
+
+
+def written(tmp_path, content):
+    path = tmp_path / "mine.yaml"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+@pytest.mark.parametrize("name", presets())
+def test_a_shown_preset_loads_as_itself(name, hmmface, tmp_path):
+    assert summary(presets()[name])
+    assert load_config(written(tmp_path, hmmface("config", "show", name).out)) == load_config(name)
+
+
+def test_config_list_names_every_preset(hmmface):
+    assert [row["name"] for row in hmmface("config", "list", "--json").json["presets"]] == list(
+        presets()
+    )
+    assert "paper-literal" in hmmface("config", "list").out
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        CLEAN.encode("utf-8-sig"),
+        CLEAN.encode("utf-16"),
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\n\n"),
+        CLEAN.replace("\n", " \t\n"),
+        CLEAN.replace("  ", "\t"),
+        CLEAN.replace(": ", ":\t"),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
+        "# My settings\n---\n" + CLEAN + "...\n",
+        CLEAN.replace("10", "010").replace("1e-3", "'0.001'") + "blocks:\n",
+        CLEAN.replace("method: hmm", "Method: HMM").replace("left-right", "Left_Right"),
+    ],
+)
+def test_yaml_as_people_save_it(content, tmp_path):
+    config = load_config(written(tmp_path, content))
+    assert (config.model.states, config.training.tolerance) == (10, 0.001)
+    assert (config.model.topology, config.split) == ("left-right", "images:1,5")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("model: {states: 3}\nModel: {states: 4}", "line 2: the key model appears twice"),
+        ("model: {state: 3}", "model.state: unknown key; did you mean states"),
+        ("model: {states: many}", "model.states: should be a valid integer"),
+        ("model: 7", "model: expected `key: value`"),
+        ("method: hnm", "no method hnm"),
+        ("extends: nothing", "no preset"),
+        ("training: {tolerance: nan}", "training.tolerance"),
+        ("blocks: {height: 4, overlap: 4}", "blocks.overlap: 4 must be less"),
+        ("blocks: {height: 65}", "blocks.height: 65 is more"),
+        ("features: {coefficients: [sigma6]}", "has no sigma6"),
+        ("features: {coefficients: [u21]}", "quantization.levels: none for u21"),
+        ("quantization: {levels: 101}", "limit of 1,000,000 symbols"),
+        ("method: embedded", "do not fit"),
+        ("", "no settings"),
+        ("just words", "key: value"),
+        ("a: [1", "line 1"),
+        ("a: &a [*a]", "nested deeper"),
+        ("a: " + "[" * 5000, "nested deeper"),
+        (
+            "a0: &a0 [x, x]\n"
+            + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9)),
+            "20,000 values",
+        ),
+        ("#" * 300_000, "256 KiB"),
+        ("# caf\xe9\nmethod: hmm".encode("latin-1"), "save it as UTF-8"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_fault_names_its_file_and_cause(content, message, tmp_path):
+    with pytest.raises(InputError, match=f"mine.yaml.*{message}"):
+        load_config(written(tmp_path, content))
+
+
+def test_overrides_reach_into_sections_and_lists():
+    settings = [
+        "quantization.levels.u11=5",
+        "image.filters=equalize,minimum",
+        "blocks.overlap=null",
+    ]
+    config = load_config("paper", parse_overrides(settings))
+    assert config.levels == [10, 7, 5]
+    assert config.image.filters == ("equalize", "minimum")
+    assert config.blocks.overlap is None
+    assert load_config("embedded", {"model.states.0": 2}).model.states == (2, 6, 6, 6, 3)
+
+
+@pytest.mark.parametrize(
+    "setting", ["states", "=3", "model.states.x=1", "model.states=[1", "nothing.here=1"]
+)
+def test_a_bad_override_is_one_line(setting, hmmface):
+    status, out, err = hmmface("config", "show", "--set", setting)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+
+
+@given(st.integers(1, 100_000))
+def test_the_symbol_rule_gives_exactly_that_many(count):
+    config = load_config("paper")
+    assert math.prod(load_config(config, symbol_overrides(config, count)).levels) == count
+
+
+def test_the_symbol_rule_leads_to_the_presets():
+    paper = load_config("paper")
+    assert load_config(paper, symbol_overrides(paper, 1260)) == paper
+    assert load_config(paper, symbol_overrides(paper, 960)) == load_config("paper-yale")
