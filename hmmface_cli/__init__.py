@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from hmmface_cli.config.loading import load_config as load_config
     from hmmface_cli.datasets.dataset import Dataset as Dataset
     from hmmface_cli.datasets.memory import dataset_from_arrays as dataset_from_arrays
+    from hmmface_cli.densities.mixtures import Mixtures as Mixtures
     from hmmface_cli.errors import InputError as InputError
+    from hmmface_cli.hmm.estimator import HiddenMarkovModels as HiddenMarkovModels
     from hmmface_cli.recognition.decisions import Match as Match
     from hmmface_cli.recognition.decisions import Verdict as Verdict
     from hmmface_cli.recognition.face_model import FaceModel as FaceModel
@@ -25,8 +27,10 @@ _MODULES = {
     "Dataset": "datasets.dataset",
     "FaceClassifier": "api.classifier",
     "FaceModel": "recognition.face_model",
+    "HiddenMarkovModels": "hmm.estimator",
     "InputError": "errors",
     "Match": "recognition.decisions",
+    "Mixtures": "densities.mixtures",
     "Verdict": "recognition.decisions",
     "dataset_from_arrays": "datasets.memory",
     "load_config": "config.loading",

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +14,7 @@ from typing import BinaryIO
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path`, and its permissions, once it is complete."""
     target = path.resolve()
-    partial = target.with_name(f".hmmface-{secrets.token_hex(8)}.partial")
+    partial = target.with_name(_partial_name(target, secrets.token_hex(8)))
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("xb") as file:
@@ -28,3 +29,14 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         if partial.exists():
             partial.unlink()
+
+
+def remove_leftovers(path: Path) -> None:
+    """Delete what killed writers of `path` left. The caller makes sure that none is running."""
+    target = path.resolve()
+    for partial in target.parent.glob(_partial_name(target, "*")):
+        partial.unlink()
+
+
+def _partial_name(target: Path, token: str) -> str:
+    return f".hmmface-{zlib.crc32(os.fsencode(target.name)):08x}-{token}.partial"

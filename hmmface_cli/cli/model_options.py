@@ -15,7 +15,7 @@ FalseAcceptRate = Annotated[
         "--false-accept-rate",
         "--far",
         metavar="RATE",
-        help="The share of strangers' images that may be accepted. [default: 0.01]",
+        help="The share of strangers' images that may be accepted. [default: 0.02]",
     ),
 ]
 Threshold = Annotated[

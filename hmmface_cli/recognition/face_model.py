@@ -82,7 +82,7 @@ class FaceModel:
     ) -> list[Match]:
         """Name each image's person, or nobody, and list the `top` candidates.
 
-        At most `false_accept_rate` of strangers' images (by default 1%) should get a name.
+        At most `false_accept_rate` of strangers' images (by default 2%) should get a name.
         Instead, give the `threshold` that a score must exceed, or always name the best candidate
         with `closed_set`.
         """

@@ -11,7 +11,7 @@ from zipfile import ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.errors import InputError
-from hmmface_cli.files import replacing
+from hmmface_cli.files import remove_leftovers, replacing
 from hmmface_cli.recognition.face_model import FaceModel
 from hmmface_cli.recognition.model import Model
 from hmmface_cli.recognition.recognizer import recognizer_for
@@ -107,6 +107,7 @@ def _write(model: FaceModel, path: Path) -> None:
         {"name": name, "newcomer": name in model.newcomers, "images": model.enrolled_images[name]}
         for name in model.people
     ]
+    remove_leftovers(path)  # They may hold people who have since been forgotten.
     with replacing(path) as file, ZipFile(file, "w") as archive:
         if not path.exists():
             Path(file.name).chmod(0o600)

@@ -12,9 +12,12 @@ import numpy as np
 from hmmface_cli.arrays import Booleans, Floats, Integers, stored
 from hmmface_cli.errors import InputError
 
-DEFAULT_RATE = 0.01
+DEFAULT_RATE = 0.02
 MIN_RATE = 1e-6
 RATES = np.logspace(0, -14, 141)
+CAUTION = 0.8
+"""A threshold that errs low lets in more strangers than one that errs high keeps out."""
+TAIL_SCORES = 150
 
 MIN_PEOPLE = 5
 MIN_IMAGES = 10
@@ -68,7 +71,8 @@ def thresholds_for(
         np.interp(np.log(chances / rate), -np.log(calibration.rates), curve)
         for curve in (calibration.trained, calibration.newcomers)
     )
-    return np.where(newcomers, newcomer, trained).astype(float)
+    thresholds: Floats = np.where(newcomers, newcomer, trained)
+    return thresholds
 
 
 def tail_curve(scores: Floats, probes: int, people: int) -> Floats:
@@ -78,8 +82,9 @@ def tail_curve(scores: Floats, probes: int, people: int) -> Floats:
     tail is fitted to them, and widened where it rests on few people.
     """
     ranked = np.sort(scores)[::-1].astype(np.float64)
-    count = min(max(probes // 2, 10), len(ranked) // 4)
+    count = min(max(probes // 2, 10), len(ranked) // 4, TAIL_SCORES)
     start, start_rate = ranked[count], count / len(ranked)
     spread = np.mean(ranked[:count] - start) * (1 + 1.5 / people)
-    observed = np.interp(RATES * len(ranked), np.arange(len(ranked)), ranked)
-    return np.where(start_rate <= RATES, observed, start + spread * np.log(start_rate / RATES))
+    aims = CAUTION * RATES
+    observed = np.interp(aims * len(ranked), np.arange(len(ranked)), ranked)
+    return np.where(aims >= start_rate, observed, start + spread * np.log(start_rate / aims))

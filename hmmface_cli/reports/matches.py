@@ -40,6 +40,11 @@ def matches_table(model: FaceModel, files: Sequence[str], matches: Sequence[Matc
     return Table("matches", title, columns, rows, [SYNTHETIC_MODEL] * model.synthetic)
 
 
+def match_line(file: str, match: Match) -> str:
+    scores = ", ".join(f"{person} {score:{SCORE}}" for person, score in match.candidates[:2])
+    return f"{file}: {match.person or STRANGER}. The highest scores: {scores}."
+
+
 def verdict_line(file: str, person: str, verdict: Verdict) -> str:
     word, relation = ("Accepted", "above") if verdict.accepted else ("Rejected", "not above")
     return (
