@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import imageio.v3 as iio
 import numpy as np
+import PIL.Image
 
 from hmmface_cli.errors import InputError
 from hmmface_cli.files import replacing
@@ -38,7 +38,7 @@ def save_syntheses(
         pictures = recognizer.synthesize(model.shared.transformation, recognizer.prepare(images))
         for path, picture in zip(paths[chunk], pictures.round().astype(np.uint8), strict=True):
             with replacing(path) as file:
-                file.write(iio.imwrite("<bytes>", picture, extension=".png"))
+                PIL.Image.fromarray(picture).save(file, "png")
         progress(chunk.stop, len(files))
     return dict(zip(files, paths, strict=True))
 

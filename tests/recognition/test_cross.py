@@ -1,25 +1,25 @@
 import tracemalloc
 
-import imageio.v3 as iio
 import numpy as np
+import PIL.Image
 import pytest
 
 from hmmface_cli import save_model, train
 from hmmface_cli.config.loading import load_config
+from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.errors import InputError
 from hmmface_cli.imaging.resizing import resize
 from hmmface_cli.recognition.recognizer import Samples
 from hmmface_cli.recognition.samples import pairs
 from tests.recognition.bench import Bench, dataset_of
 
-METHODS = ["cross-cca", "cross-synthesis"]
+METHODS = ["cross-cca", "cross-synthesis", "cross-best"]
 VARIANTS = [
     ("cross-cca", {"features": "pixels", "image.height": 20, "image.width": 16}),
     ("cross-cca", {"patches.size": 0}),
     ("cross-synthesis", {"towards": "probe"}),
     ("cross-synthesis", {"patches.size": 0}),
     ("cross-synthesis", {"recognizer": "nearest-pixel"}),
-    ("fusion", {"parts": "cross-cca, nearest-pixel"}),
 ]
 CHANGES = {
     "inverted": lambda faces: 255 - faces,
@@ -27,6 +27,10 @@ CHANGES = {
     "depth": lambda faces: 100 + resize(faces, 40, 40) / 20,
 }
 BACKGROUND, GALLERY, PROBES = np.arange(48), np.arange(48, 80, 2), np.arange(49, 80, 2)
+
+
+def save(path, pixels):
+    PIL.Image.fromarray(pixels).save(path)
 
 
 def paired(orl, change="inverted"):
@@ -43,9 +47,19 @@ def folder(orl, tmp_path_factory):
     for name in ("visible", "thermal"):
         (root / name).mkdir()
     for person, face in enumerate(orl.images[:240:10]):
-        iio.imwrite(root / "visible" / f"p{person}.png", face)
-        iio.imwrite(root / "thermal" / f"p{person}.png", 30_000 - 9 * face.astype(np.uint16))
+        save(root / "visible" / f"p{person}.png", face)
+        save(root / "thermal" / f"p{person}.png", 30_000 - 9 * face.astype(np.uint16))
     return root
+
+
+@pytest.mark.parametrize(("method", "least"), [*zip(METHODS, [0.9, 0.9, 0.99], strict=True)])
+def test_real_sketches_of_the_training_people(data, method, least):
+    """The test people are left for the report, so that no change is steered by them."""
+    cuhk = load_dataset("cuhk")
+    images, bench = cuhk.protocol.background, Bench(method, cuhk)
+    held_out = np.isin(cuhk.labels[images], np.unique(cuhk.labels[images])[::2])
+    gallery, probes = (images[held_out & (cuhk.modalities[images] == side)] for side in (0, 1))
+    assert bench.rate(bench.train(gallery, images[~held_out]), probes) >= least
 
 
 def test_direct_matching_fails_on_inverted_contrast(orl):
@@ -87,7 +101,7 @@ def test_runs_on_one_modality(orl, method):
     assert bench.rate(bench.train(images[images % 10 < 5]), images[images % 10 >= 5]) >= 0.9
 
 
-@pytest.mark.parametrize("method", METHODS[:2])
+@pytest.mark.parametrize("method", METHODS)
 def test_refuses_a_background_without_pairs(orl, method):
     with pytest.raises(InputError, match=r"dataset\.background: .* both modalities"):
         Bench(method, paired(orl)).train(GALLERY)
@@ -134,11 +148,9 @@ def test_impossible_settings_are_named(settings, message):
         load_config("cross-synthesis", settings)
 
 
-@pytest.mark.parametrize("method", [*METHODS, "fusion"])
+@pytest.mark.parametrize("method", METHODS)
 def test_the_commands_work_on_a_folder_of_two_modalities(hmmface, folder, tmp_path, method):
     chosen = ["--db", folder, "-c", method]
-    if method == "fusion":
-        chosen += ["--set", "parts=cross-cca,hog"]
     assert (
         hmmface("eval", *chosen, "--set", "dataset.probe=visible", "--json").json["accuracy"] == 1
     )
@@ -156,12 +168,12 @@ def synthesizer(folder, tmp_path_factory):
 
 def test_a_synthesised_picture_looks_like_the_other_modality(hmmface, synthesizer, orl, tmp_path):
     stranger = orl.images[-1]
-    iio.imwrite(tmp_path / "new.bmp", 255 - stranger)
+    save(tmp_path / "new.bmp", 255 - stranger)
     command = "synthesize", synthesizer, tmp_path / "new.bmp", "--out", tmp_path / "out"
     assert hmmface(*command, "--json").json["results"][0]["picture"] == str(
         tmp_path / "out/new.png"
     )
-    picture = iio.imread(tmp_path / "out/new.png")
+    picture = np.array(PIL.Image.open(tmp_path / "out/new.png"))
     assert np.corrcoef(picture.ravel(), resize(stranger, *picture.shape).ravel())[0, 1] > 0.95
     assert "--force" in hmmface(*command).err
     assert hmmface(*command, "--force").status == 0
@@ -171,7 +183,7 @@ def test_synthesis_loses_no_file(hmmface, synthesizer, orl, tmp_path):
     faces, out = tmp_path / "faces", tmp_path / "out"
     (faces / "more").mkdir(parents=True)
     for name in ("a.png", "a.bmp", "more/a.png"):
-        iio.imwrite(faces / name, orl.images[0])
+        save(faces / name, orl.images[0])
     assert hmmface("synthesize", synthesizer, faces, "--out", out).status == 0
     assert len(list(out.rglob("*.png"))) == 3
     refusal = hmmface("synthesize", synthesizer, faces / "a.png", "--out", faces, "--force")

@@ -1,0 +1,19 @@
+# The most accurate across modalities: an embedded HMM on Gabor magnitudes, which
+# inverted contrast does not change, fused with CCA of the grey levels.
+method: fusion
+parts:
+  - method: adapted
+    image: {height: 64, width: 64}
+    logarithm: false
+    alignment: textures
+    blocks: {height: 10, overlap: 8, width: 10, side_overlap: 8}
+    gabor: {wavelengths: [3, 5, 8], orientations: 6}
+    model: {super_states: 16, states: 16}
+    training: {max_iterations: 4, images: 48, relevance: 3}
+    scoring: {mirror: 0, nuisance_axes: 256, nuisance_ridge: 0.05, cohort: 128}
+  - method: cross-cca
+    image: {height: 40, width: 32}
+    features: pixels
+    patches: {size: 8, step: 4}
+    regularization: 0.003
+dataset: {paired: true}
