@@ -3,8 +3,8 @@
 method: adapted
 image: {height: 64, width: 64}
 blocks: {height: 10, overlap: 8, width: 10, side_overlap: 8}
-features: {kind: dct, size: [6, 6], count: 20, mean: false}
+features: {kind: dct, size: [5, 5], count: 18, mean: false}
 gabor: {wavelengths: [3, 5, 8], orientations: 6}
-model: {super_states: 16, states: 16}
-training: {max_iterations: 4, images: 48, relevance: 3}
+model: {super_states: 16, states: 14}
+training: {max_iterations: 3, images: 40, relevance: 3}
 scoring: {mirror: 0.4, nuisance_axes: 256, nuisance_ridge: 0.05, cohort: 128}

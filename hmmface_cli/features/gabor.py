@@ -51,12 +51,15 @@ def _magnitudes(images: Floats, windows: Windows, wavelength: float, orientation
     """(orientations, images, rows, columns)"""
     detail = images - blurred(images, SHADING * wavelength)
     magnitudes = np.empty((orientations, len(images), *windows.shape), np.float32)
-    for index, angle in enumerate(np.arange(orientations) * np.pi / orientations):
+    for index in range(orientations // 2 + 1):
+        angle = np.pi * index / orientations
         across = _waves(windows.across, wavelength, np.cos(angle))
         down = _waves(windows.down, wavelength, np.sin(angle))
         # The image is real, so its product with the real and imaginary parts is half the work.
         rows = (detail @ across.view(np.float32)).view(np.complex64)
         np.abs(down.T @ rows, out=magnitudes[index])
+        if 0 < index < orientations / 2:  # The mirrored wave differs only along one axis.
+            np.abs(down.T.conj() @ rows, out=magnitudes[-index])
     return magnitudes
 
 

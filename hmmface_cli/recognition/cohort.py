@@ -65,7 +65,8 @@ class Cohort(NamedTuple):
         """(probes, values): one template's scores, shared out among the values."""
         vectors = _extended(probes)
         terms = vectors * template.vectors / self._lengths(vectors)[:, template.left_out]
-        return terms[:, :-1] + terms[:, -1:] / probes.shape[1]
+        shared: Floats = terms[:, :-1] + terms[:, -1:] / probes.shape[1]
+        return shared
 
     def _lengths(self, vectors: Floats) -> Floats:
         """(vectors, members): how much of each vector all the other members leave unexplained."""

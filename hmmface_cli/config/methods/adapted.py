@@ -26,8 +26,8 @@ class SquareBlocksConfig(BlocksConfig):
 
 class OutlineConfig(FeaturesConfig):
     kind: Annotated[Literal["dct", "haar", "grey", "gray"], AnyCase] = "dct"
-    size: Annotated[tuple[PositiveInt, ...], Listed] = Field((6, 6), max_length=2)
-    count: PositiveInt | None = 20
+    size: Annotated[tuple[PositiveInt, ...], Listed] = Field((5, 5), max_length=2)
+    count: PositiveInt | None = 18
     mean: bool = False
 
 
@@ -41,13 +41,13 @@ class GaborConfig(Section):
 
 class ModelConfig(Section):
     super_states: PositiveInt = 16
-    states: PositiveInt = 16
+    states: PositiveInt = 14
     """In each super-state."""
 
 
 class TrainingConfig(Section):
-    max_iterations: int = Field(4, ge=0, le=MAX_ITERATIONS)
-    images: int = Field(48, ge=1, le=1024)
+    max_iterations: int = Field(3, ge=0, le=MAX_ITERATIONS)
+    images: int = Field(40, ge=1, le=1024)
     """The most that the HMM itself is trained on."""
     relevance: float = Field(3, gt=0, le=1e6)
 
