@@ -24,14 +24,14 @@ class Descriptions:
         self._recognizer = recognizer
         self._images = images
         self._kept: Features = None
-        started = working_clock()
         first = recognizer.describe([images[0]])
+        started = working_clock()  # After whatever only a first call pays for.
         self.bytes_per_image = sum(part.nbytes for part in leaves(first))
         self.seconds_per_image = 0.0
         """The time that `take` saves by not describing an image again, which timings add back."""
         if self.bytes_per_image * len(images) <= MEMORY_BUDGET:
             self._kept = concatenate([first, *self._describe(np.arange(1, len(images)), jobs)])
-            self.seconds_per_image = (working_clock() - started) / len(images)
+            self.seconds_per_image = (working_clock() - started) / max(len(images) - 1, 1)
 
     def __len__(self) -> int:
         return len(self._images)
