@@ -9,7 +9,7 @@ parts:
     blocks: {height: 10, overlap: 8, width: 10, side_overlap: 8}
     gabor: {wavelengths: [3, 5, 8], orientations: 6}
     model: {super_states: 16, states: 16}
-    training: {max_iterations: 4, images: 48, relevance: 3}
+    training: {max_iterations: 2, images: 24, relevance: 3}
     scoring: {mirror: 0, nuisance_axes: 256, nuisance_ridge: 0.05, cohort: 128}
   - method: cross-cca
     image: {height: 40, width: 32}
