@@ -10,6 +10,9 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+SECONDS_ALONE = 0.04
+SECONDS_FOR_EACH_THREAD = 0.006
+
 
 class _Clock(threading.local):
     offset = 0.0
@@ -50,6 +53,25 @@ def in_threads(
             yield result
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def in_useful_threads(
+    work: Callable[[Item, int], Result], items: Sequence[Item], jobs: int
+) -> Iterator[Result]:
+    """Like `in_threads`, for `work(item, jobs)`, with no more threads than the items can use.
+
+    Quick items are mostly Python, over which threads only contend: they would finish no sooner,
+    and would look slower. So the first items run alone, which shows how long one takes.
+    """
+    started, done = working_clock(), 0
+    while done < len(items) and (not done or working_clock() - started < SECONDS_ALONE):
+        yield work(items[done], jobs)
+        done += 1
+    if rest := items[done:]:
+        useful = int((working_clock() - started) / done / SECONDS_FOR_EACH_THREAD)
+        threads = max(min(jobs, useful, len(rest)), 1)
+        jobs_each = max(min(jobs, useful) // threads, 1)
+        yield from in_threads(lambda item: work(item, jobs_each), rest, threads)
 
 
 def chunks(count: int, size: int) -> list[slice]:

@@ -14,7 +14,7 @@ from hmmface_cli.experiments.results import Result
 from hmmface_cli.experiments.splits import OWN, make_splits, single_split, split_text
 from hmmface_cli.experiments.trials import Scores, Trial, columns_of, subject_of
 from hmmface_cli.recognition.recognizer import recognizer_for
-from hmmface_cli.threads import in_threads
+from hmmface_cli.threads import in_useful_threads
 
 if TYPE_CHECKING:
     from hmmface_cli.recognition.face_model import FaceModel
@@ -44,19 +44,18 @@ def evaluate(
     splits = make_splits(split_text(config, dataset, split), dataset, seed)
     held_out = stranger_count(dataset, splits[0], strangers) if metrics else 0
     subject = subject_of(recognizer_for(config), dataset, jobs)
-    jobs_each = max(jobs // len(splits), 1)
 
-    def run(index: int) -> tuple[Trial, Scores | None]:
+    def run(index: int, jobs: int) -> tuple[Trial, Scores | None]:
         split = splits[index]
-        trial = subject.trial(split, jobs=jobs_each, keep_scores=metrics)
+        trial = subject.trial(split, jobs=jobs, keep_scores=metrics)
         if not held_out:
             return trial, trial.scores
         split = without_strangers(dataset, split, held_out, seed, 0 if splits.folds else index)
-        return trial, subject.trial(split, jobs=jobs_each, keep_scores=True).scores
+        return trial, subject.trial(split, jobs=jobs, keep_scores=True).scores
 
     runs, details, judge = [], Details(dataset), Judge(len(splits) if splits.folds else 1)
     dataset.photographs  # noqa: B018 (found once, and not by every thread)
-    for trial, with_strangers in in_threads(run, range(len(splits)), jobs):
+    for trial, with_strangers in in_useful_threads(run, range(len(splits)), jobs):
         runs.append(trial.run)
         details.add(trial)
         if trial.scores and with_strangers:

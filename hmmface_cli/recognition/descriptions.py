@@ -8,7 +8,7 @@ from threadpoolctl import ThreadpoolController
 
 from hmmface_cli.arrays import Image, Integers, concatenate, leaves, take
 from hmmface_cli.recognition.recognizer import AnyRecognizer, Features
-from hmmface_cli.threads import chunks, in_threads, working_clock
+from hmmface_cli.threads import chunks, in_useful_threads, working_clock
 
 MEMORY_BUDGET = 256 << 20
 """Bytes of features that are held at once."""
@@ -25,11 +25,11 @@ class Descriptions:
         self._images = images
         self._kept: Features = None
         first = recognizer.describe([images[0]])
-        started = working_clock()  # After whatever only a first call pays for.
         self.bytes_per_image = sum(part.nbytes for part in leaves(first))
         self.seconds_per_image = 0.0
         """The time that `take` saves by not describing an image again, which timings add back."""
         if self.bytes_per_image * len(images) <= MEMORY_BUDGET:
+            started = working_clock()  # After whatever only a first call pays for.
             self._kept = concatenate([first, *self._describe(np.arange(1, len(images)), jobs)])
             self.seconds_per_image = (working_clock() - started) / max(len(images) - 1, 1)
 
@@ -43,10 +43,10 @@ class Descriptions:
         return concatenate(self._describe(indices, jobs))
 
     def _describe(self, indices: Integers, jobs: int) -> list[Features]:
-        def describe(chunk: slice) -> Features:
+        def describe(chunk: slice, _jobs: int) -> Features:
             return self._recognizer.describe([self._images[index] for index in indices[chunk]])
 
-        return list(in_threads(describe, chunks(len(indices), IMAGES_AT_ONCE), jobs))
+        return list(in_useful_threads(describe, chunks(len(indices), IMAGES_AT_ONCE), jobs))
 
 
 @cache

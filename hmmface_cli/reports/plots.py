@@ -3,7 +3,8 @@
 import io
 import textwrap
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import cycle
 from statistics import NormalDist
 from typing import Any, NamedTuple
@@ -29,7 +30,7 @@ _STYLE = {
     "legend.frameon": False,
 }
 # Told apart by readers who are colour-blind too.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _DASHES = ("-", "--", ":", "-.")
 _MARKERS = "osD^vP"
 _NORMAL_TICKS = (1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95)
@@ -44,9 +45,16 @@ class Picture(NamedTuple):
     svg: bytes
 
 
-def drawn(plot: Chart | HeatMap, *, synthetic: bool) -> Picture:
+@contextmanager
+def styled() -> Iterator[None]:
+    """Draw in our style, whatever the user's own, with text that is never read as mathematics."""
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        yield
+
+
+def drawn(plot: Chart | HeatMap, *, synthetic: bool) -> Picture:
+    with styled():
         figure = Figure((6.4, 4.2) if isinstance(plot, Chart) else (6.4, 5.6), layout="constrained")
         axes = figure.subplots()
         if isinstance(plot, Chart):
@@ -54,8 +62,8 @@ def drawn(plot: Chart | HeatMap, *, synthetic: bool) -> Picture:
         else:
             _heat_map(axes, plot)
         axes.set(xlabel=printable(plot.x.label), ylabel=printable(plot.y.label))
-        axes.set_title(_wrapped(plot.title, 70), loc="left")
-        notes = [_wrapped(note, 110) for note in (plot.note, SYNTHETIC * synthetic) if note]
+        axes.set_title(wrapped(plot.title, 70), loc="left")
+        notes = [wrapped(note, 110) for note in (plot.note, SYNTHETIC * synthetic) if note]
         if notes:
             figure.supxlabel("\n".join(notes), fontsize=7.5, color="#555555")
         png, svg = io.BytesIO(), io.BytesIO()
@@ -67,9 +75,9 @@ def drawn(plot: Chart | HeatMap, *, synthetic: bool) -> Picture:
 
 def _chart(axes: Axes, chart: Chart) -> None:
     lines = []
-    styles = zip(cycle(_COLOURS), cycle(_MARKERS), cycle(np.repeat(_DASHES, len(_COLOURS))))
+    styles = zip(cycle(COLOURS), cycle(_MARKERS), cycle(np.repeat(_DASHES, len(COLOURS))))
     for series, (colour, marker, dashes) in zip(chart.series, styles, strict=False):
-        x: Any = [_short(value) if isinstance(value, str) else value for value in series.x]
+        x: Any = [short(value) if isinstance(value, str) else value for value in series.x]
         marked = len(x) <= _MOST_MARKS or not series.joined
         lines += axes.plot(
             x,
@@ -96,7 +104,7 @@ def _chart(axes: Axes, chart: Chart) -> None:
     axes.grid()
     axes.set_axisbelow(True)
     if any(series.label for series in chart.series):
-        axes.legend(lines, [_short(series.label) for series in chart.series], fontsize=8)
+        axes.legend(lines, [short(series.label) for series in chart.series], fontsize=8)
 
 
 def _scale(axes: Axes, side: str, axis: Axis, values: Sequence[Any]) -> None:
@@ -131,7 +139,7 @@ def _heat_map(axes: Axes, plot: HeatMap) -> None:
     axes.figure.colorbar(image, ax=axes, format=lambda value, _: f"{100 * value:g}%")
     for ruler, labels in ((axes.xaxis, plot.columns), (axes.yaxis, plot.rows)):
         step = -(-len(labels) // _MOST_LABELS)
-        ruler.set_ticks(range(0, len(labels), step), [_short(label) for label in labels[::step]])
+        ruler.set_ticks(range(0, len(labels), step), [short(label) for label in labels[::step]])
         ruler.set_tick_params(labelsize=6.5 if len(labels) > 20 else 8)
     if sum(map(len, plot.columns)) > 50:
         axes.tick_params(axis="x", rotation=90)
@@ -143,11 +151,11 @@ def _heat_map(axes: Axes, plot: HeatMap) -> None:
             axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=7)
 
 
-def _wrapped(text: str, width: int) -> str:
+def wrapped(text: str, width: int) -> str:
     return textwrap.fill(printable(text), width, max_lines=3)
 
 
-def _short(text: str) -> str:
+def short(text: str) -> str:
     """Both ends, as paths differ at the end and names at the start."""
     text = printable(text)
     return text if len(text) <= 44 else f"{text[:18]}…{text[-25:]}"

@@ -9,7 +9,7 @@ from hmmface_cli.experiments import bench
 from hmmface_cli.experiments.evaluation import evaluate
 from hmmface_cli.experiments.grids import config_at, make_grid
 from hmmface_cli.experiments.journal import open_journal
-from hmmface_cli.experiments.runners import on_threads
+from hmmface_cli.experiments.runners import on_this_machine
 from hmmface_cli.experiments.splits import make_splits
 from hmmface_cli.experiments.sweeps import sweep
 from tests.experiments.samples import noisy_people
@@ -19,7 +19,9 @@ PEOPLE = noisy_people([8] * 10, noise=50)
 
 
 def swept(*vary, dataset=PEOPLE, jobs=1, **options):
-    return sweep(EIGENFACES, make_grid(None, vary), lambda _: dataset, on_threads(jobs), **options)
+    return sweep(
+        EIGENFACES, make_grid(None, vary), lambda _: dataset, on_this_machine(jobs), **options
+    )
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ def reproduce_command(
     """The paper's results on ORL and Yale, published beside measured."""
     from hmmface_cli.cli.experimenting import Session
     from hmmface_cli.experiments.reproduction import claims, reproduce
-    from hmmface_cli.experiments.runners import on_threads
+    from hmmface_cli.experiments.runners import on_this_machine
     from hmmface_cli.reports.reproduction import reproduction_report
 
     session = Session(jobs, out, force, as_json)
@@ -33,6 +33,6 @@ def reproduce_command(
     parts = {name: list(claims(name)) for name in ([part] if part else get_args(Part))}
     with console.progress("Trials") as progress:
         rows = reproduce(
-            parts, session.dataset, on_threads(jobs), draws=draws, seed=seed, progress=progress
+            parts, session.dataset, on_this_machine(jobs), draws=draws, seed=seed, progress=progress
         )
     session.show(reproduction_report(rows, draws, seed))

@@ -60,7 +60,7 @@ def sweep_command(
     from hmmface_cli.experiments.cluster import on_cluster
     from hmmface_cli.experiments.grids import default_values, make_grid
     from hmmface_cli.experiments.journal import has_journal
-    from hmmface_cli.experiments.runners import on_threads
+    from hmmface_cli.experiments.runners import on_this_machine
     from hmmface_cli.experiments.sweeps import sweep
     from hmmface_cli.reports.evaluation import with_details
     from hmmface_cli.reports.sweeps import sweep_report
@@ -72,7 +72,7 @@ def sweep_command(
     session = Session(jobs, out, force, as_json)
     if out is None or not has_journal(out):
         session.check_out()
-    runner = on_threads(jobs) if cluster is None else on_cluster(cluster)
+    runner = on_this_machine(jobs) if cluster is None else on_cluster(cluster)
     config, dataset_for = (
         options.chosen_config(config_name, settings),
         partial(session.dataset, database),
