@@ -26,14 +26,15 @@ OPTIONS = {
 }
 
 
-def kernel(function: Function, variant: str = "") -> Function:
+def kernel(function: Function, variant: str = "", *, allocates: bool = True) -> Function:
     """Compile a function that Python calls, and cache it on disk.
 
     numba does not notice a change in a callee from another file, so the cache folder is named
     after all the source that the kernel can reach. Processes that compile one function in two
     ways at once can mix up its cache, so call it with fixed types, or name each `variant`.
+    A kernel that never `allocates` is spared the reference counting of its slices.
     """
-    compiled = numba.njit(**OPTIONS)(function)
+    compiled = numba.njit(**OPTIONS, _nrt=allocates)(function)
     chosen = numba.config.CACHE_DIR
     root = Path(chosen or platformdirs.user_cache_path("hmmface") / "kernels")
     digest = _source_digest(function.__module__.rpartition(".")[2])

@@ -34,7 +34,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def specialised(make: Callable[[int], Function]) -> Callable[[int, Any], Function]:
     """Compile `make(arithmetic)` when first needed, for each arithmetic and dtype of table."""
-    return cache(lambda arithmetic, dtype: kernel(make(arithmetic), f"-{arithmetic}-{dtype}"))
+
+    @cache
+    def variant(arithmetic: int, dtype: Any) -> Function:
+        return kernel(make(arithmetic), f"-{arithmetic}-{dtype}", allocates=False)
+
+    return variant
 
 
 def aligned(*shape: int) -> Floats:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -14,11 +13,11 @@ from hmmface_cli.kernels.lattice import (
     SCALED,
     aligned,
     diagonal_span,
-    plus,
     specialised,
     times,
-    zero,
 )
+
+_TINY = 1e-300
 
 
 def forward_backward(
@@ -58,43 +57,50 @@ def _forward_backward(arithmetic: int) -> Callable[..., None]:
         counts: tuple[Floats, Floats, Floats],
         scores: Floats,
     ) -> None:
-        states, backward, ahead = problem.start.shape[1], vectors[0], vectors[1]
         for first in range(0, len(scores), len(lattice.totals)):
             lanes = min(len(lattice.totals), len(scores) - first)
             run_forward(arithmetic, problem, first, lanes, lattice, scores)
-            for cell in range(states * lanes):
-                backward[cell] = zero(arithmetic)
-                for diagonal in range(len(flows)):
-                    flows[diagonal, cell] = 0.0
-
-            begun = 0
-            for step in range(problem.lengths[first] - 1, -1, -1):
-                while begun < lanes and problem.lengths[first + begun] > step:
-                    if scores[first + begun] > -math.inf:
-                        # Dividing by the likelihood here makes forward × backward a posterior.
-                        total, end = (
-                            lattice.totals[begun],
-                            problem.end[problem.owners[first + begun]],
-                        )
-                        inverse = 1 / total if arithmetic == SCALED else -total
-                        for state in range(states):
-                            backward[state * lanes + begun] = times(arithmetic, end[state], inverse)
-                    begun += 1
-                _step_back(arithmetic, lattice, step, backward, ahead, flows, states, lanes)
-
+            usable = 0
             for lane in range(lanes):
-                _unload(
-                    problem,
-                    first + lane,
-                    weights[first + lane],
-                    lane,
-                    lanes,
-                    lattice,
-                    flows,
-                    counts,
-                )
+                usable += scores[first + lane] > -math.inf
+            if usable:
+                _run_backward(arithmetic, problem, first, lanes, lattice, scores, vectors, flows)
+                for lane in range(lanes):
+                    sequence = first + lane
+                    _unload(
+                        problem, sequence, weights[sequence], lane, lanes, lattice, flows, counts
+                    )
 
     return forward_backward
+
+
+@inline
+def _run_backward(
+    arithmetic: int,
+    problem: Problem,
+    first: int,
+    lanes: int,
+    lattice: Lattice,
+    scores: Floats,
+    vectors: Floats,
+    flows: Floats,
+) -> None:
+    """Replace the forward variables with posteriors, and sum each transition's into `flows`."""
+    states, posteriors, backward = problem.start.shape[1], vectors[0], vectors[1]
+    for cell in range(states * lanes):
+        posteriors[cell] = 0.0
+        for diagonal in range(len(flows)):
+            flows[diagonal, cell] = 0.0
+    begun = 0
+    for step in range(problem.lengths[first] - 1, -1, -1):
+        while begun < lanes and problem.lengths[first + begun] > step:
+            total, end = lattice.totals[begun], problem.end[problem.owners[first + begun]]
+            for state in range(states if scores[first + begun] > -math.inf else 0):
+                ending = times(arithmetic, lattice.forward[step, state * lanes + begun], end[state])
+                share = ending / total if arithmetic == SCALED else math.exp(ending - total)
+                posteriors[state * lanes + begun] = share
+            begun += 1
+        _step_back(arithmetic, lattice, step, posteriors, backward, flows, states, lanes)
 
 
 @inline
@@ -102,38 +108,44 @@ def _step_back(
     arithmetic: int,
     lattice: Lattice,
     step: int,
+    posteriors: Floats,
     backward: Floats,
-    ahead: Floats,
     flows: Floats,
     states: int,
     lanes: int,
 ) -> None:
-    """Turn this step's forward variables into posteriors, and take `backward` one step back."""
-    forward, emissions, transitions = lattice.forward, lattice.emissions, lattice.transitions
+    """Share each state's posterior among the transitions that made up its forward variable.
+
+    A posterior is forward × backward, so the backward variable need not be carried along. In
+    logarithms this spares every sum, and all work for states that have become impossible.
+    """
+    now, emissions, transitions = (
+        lattice.forward[step],
+        lattice.emissions[step],
+        lattice.transitions,
+    )
     for cell in range(states * lanes):
-        forward[step, cell] = _probability(arithmetic, forward[step, cell], backward[cell])
-        ahead[cell] = times(arithmetic, backward[cell], emissions[step, cell])
-        backward[cell] = zero(arithmetic)
+        if arithmetic == SCALED:
+            backward[cell] = posteriors[cell] * emissions[cell] / max(now[cell], _TINY)
+        else:
+            backward[cell] = emissions[cell] - now[cell]
+        now[cell], posteriors[cell] = posteriors[cell], 0.0
     if step == 0:
         return
     if arithmetic == SCALED and step % RESCALE_EVERY == 0:
         for cell in range(states * lanes):
-            ahead[cell] *= lattice.factors[step // RESCALE_EVERY, cell % lanes]
-    before = forward[step - 1]
+            backward[cell] *= lattice.factors[step // RESCALE_EVERY, cell % lanes]
+    before = lattice.forward[step - 1]
     for diagonal in range(len(transitions)):
         sources, targets, count = diagonal_span(diagonal, len(transitions), states, lanes)
         for offset in range(count):
-            cell = sources + offset
-            onward = times(arithmetic, transitions[diagonal, cell], ahead[targets + offset])
-            backward[cell] = plus(arithmetic, backward[cell], onward)
-            flows[diagonal, cell] += _probability(arithmetic, before[cell], onward)
-
-
-@inline
-def _probability(arithmetic: int, forward: float, backward: float) -> Any:
-    if arithmetic == SCALED:
-        return forward * backward
-    return math.exp(forward + backward) if forward + backward > -700 else 0.0
+            source, target = sources + offset, targets + offset
+            arriving = times(arithmetic, before[source], transitions[diagonal, source])
+            flow = times(arithmetic, arriving, backward[target])
+            if arithmetic != SCALED:
+                flow = now[target] * math.exp(flow) if now[target] > _TINY else 0.0
+            posteriors[source] += flow
+            flows[diagonal, source] += flow
 
 
 @inline

@@ -29,7 +29,6 @@ def fitted_peer(start, matrix, mixtures, sequences):
     else:
         peer = GMMHMM(7, weights.shape[1], covars_prior=1, covars_weight=100, **shared)
         peer.weights_, peer.means_, peer.covars_ = mixtures
-        peer._init = lambda *_: peer._init_covar_priors() or peer._fix_priors_shape()  # No k-means.
     peer.startprob_, peer.transmat_ = start, matrix
     return peer.fit(np.concatenate(sequences), [len(one) for one in sequences])
 

@@ -10,7 +10,14 @@ from hmmface_cli.config.presets import presets, summary
 from hmmface_cli.config.symbols import symbol_overrides
 from hmmface_cli.errors import InputError
 
-CLEAN = "method: hmm\nmodel:\n  states: 10\n  topology: left-right\ntraining:\n  tolerance: 1e-3\nsplit: images:1,5\n"
+CLEAN = """method: hmm
+model:
+  states: 10
+  topology: left-right
+training:
+  tolerance: 1e-3
+split: images:1,5
+"""
 
 
 def written(tmp_path, content):

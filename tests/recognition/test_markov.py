@@ -20,7 +20,7 @@ SETTINGS = [
     "paper model.topology=ergodic training.algorithm=viterbi",
     "paper model.topology=bakis training.start=clusters model.scoring=viterbi",
     "paper quantization.kind=kmeans quantization.symbols=32 model.smoothing=0.5",
-    "paper quantization.levels=50,40,50 model.emission_floor=1e-8 model.smoothing=1.5 model.states=2",
+    "paper quantization.levels=50,40,50 model.emission_floor=1e-8 model.smoothing=1.5",
     "paper training.adaptation=map",
     "paper training.refinement=mmi",
     "paper model.emissions=gaussian",
