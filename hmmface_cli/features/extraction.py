@@ -23,11 +23,6 @@ def extract(images: Floats, config: WindowedConfig) -> Floats:
         return svd_features(images, windows_of(config), config.feature_names).astype(
             np.float32, "C"
         )
-    coefficients = transform(
-        images, windows_of(config), _BASES[features.kind], config.transform_size
-    )
-    if features.count is None and features.mean:
-        return coefficients
-    return coefficients.take(
-        zigzag(config.transform_size)[not features.mean :][: features.count], -1
-    )
+    size, whole = config.transform_size, features.count is None and features.mean
+    kept = slice(None) if whole else zigzag(size)[int(not features.mean) :][: features.count]
+    return transform(images, windows_of(config), _BASES[features.kind], size, kept)

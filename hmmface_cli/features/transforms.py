@@ -40,14 +40,16 @@ def cell_means(count: int, length: int) -> Floats:
     return means
 
 
-def transform(images: Floats, windows: Windows, basis: Basis, size: tuple[int, int]) -> Floats:
-    """float32 (images, rows, columns, coefficients): `size` of them, row by row."""
+def transform(
+    images: Floats, windows: Windows, basis: Basis, size: tuple[int, int], kept: Integers | slice
+) -> Floats:
+    """float32 (images, rows, columns, kept), from `size` coefficients counted row by row."""
     down = _sliding(windows.down, basis(size[0], windows.down.size))
     across = _sliding(windows.across, basis(size[1], windows.across.size))
+    coefficients = (down @ (images @ across.T.copy())).reshape(len(images), -1)
     rows, columns = windows.shape
-    both = down @ (images.reshape(-1, images.shape[2]) @ across.T).reshape(*images.shape[:2], -1)
-    both = both.reshape(len(images), rows, size[0], columns, size[1])
-    return both.swapaxes(2, 3).reshape(len(images), rows, columns, -1)
+    places = np.arange(coefficients.shape[1]).reshape(rows, size[0], columns, size[1])
+    return coefficients.take(places.swapaxes(1, 2).reshape(rows, columns, -1)[..., kept], axis=1)
 
 
 def zigzag(size: tuple[int, int]) -> Integers:

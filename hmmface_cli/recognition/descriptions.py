@@ -1,12 +1,11 @@
 """The features of many images, computed once if they fit in memory and on demand if not."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from hmmface_cli.arrays import Image, Integers, concatenate, leaves, take
+from hmmface_cli.recognition.blas import one_blas_thread
 from hmmface_cli.recognition.recognizer import AnyRecognizer, Features
 from hmmface_cli.threads import chunks, in_useful_threads, working_clock
 
@@ -19,8 +18,8 @@ IMAGES_AT_ONCE = 64
 class Descriptions:
     """What a recogniser makes of each image, for use by any number of splits."""
 
+    @one_blas_thread()
     def __init__(self, recognizer: AnyRecognizer, images: Sequence[Image], jobs: int = 1) -> None:
-        _keep_blas_to_one_thread()
         self._recognizer = recognizer
         self._images = images
         self._kept: Features = None
@@ -47,9 +46,3 @@ class Descriptions:
             return self._recognizer.describe([self._images[index] for index in indices[chunk]])
 
         return list(in_useful_threads(describe, chunks(len(indices), IMAGES_AT_ONCE), jobs))
-
-
-@cache
-def _keep_blas_to_one_thread() -> None:
-    """Our products are small, and their rounding must not depend on the number of cores."""
-    ThreadpoolController().limit(limits=1, user_api="blas")

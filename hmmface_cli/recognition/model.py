@@ -8,6 +8,7 @@ import numpy as np
 
 from hmmface_cli.arrays import Floats, Integers, concatenate, take
 from hmmface_cli.datasets.dataset import Dataset, Split
+from hmmface_cli.recognition.blas import one_blas_thread
 from hmmface_cli.recognition.descriptions import MEMORY_BUDGET, Descriptions
 from hmmface_cli.recognition.recognizer import AnyRecognizer, Samples
 from hmmface_cli.threads import chunks, in_threads
@@ -26,6 +27,7 @@ class Model:
     owners: Integers
     """Each template's index into `people`, in ascending order."""
 
+    @one_blas_thread()
     def score(
         self, descriptions: Descriptions, probes: Integers | None = None, jobs: int = 1
     ) -> Floats:
@@ -64,6 +66,7 @@ class Model:
         )
 
 
+@one_blas_thread()
 def train(
     recognizer: AnyRecognizer,
     descriptions: Descriptions,
@@ -83,6 +86,7 @@ def train(
     return enroll(recognizer, shared, descriptions, dataset, split.gallery, jobs)
 
 
+@one_blas_thread()
 def enroll(
     recognizer: AnyRecognizer,
     shared: Any,

@@ -77,6 +77,7 @@ def test_yaml_as_people_save_it(content, tmp_path):
         ("features: {coefficients: [sigma6]}", "has no sigma6"),
         ("features: {coefficients: [u21]}", "quantization.levels: none for u21"),
         ("quantization: {levels: 101}", "limit of 1,000,000 symbols"),
+        ("model: {states: 61}", "61 states are more than the 60 blocks"),
         ("method: embedded", "do not fit"),
         ("", "no settings"),
         ("just words", "key: value"),

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from hmmface_cli.arrays import take
 from hmmface_cli.config.loading import load_config
@@ -16,7 +17,7 @@ SETTINGS = [
     "paper-literal",
     "smoothed",
     "paper model.states=1",
-    "paper model.states=100",
+    "paper model.states=60",
     "paper model.topology=ergodic training.algorithm=viterbi",
     "paper model.topology=bakis training.start=clusters model.scoring=viterbi",
     "paper quantization.kind=kmeans quantization.symbols=32 model.smoothing=0.5",
@@ -99,6 +100,13 @@ def test_nothing_is_learnt_from_other_probes(settings):
     np.testing.assert_array_equal(
         other.score(changed, split.probes)[0], model.score(descriptions, split.probes)[0]
     )
+
+
+def test_the_callers_blas_threads_come_back():
+    with threadpool_limits(2, user_api="blas"):
+        before = threadpool_info()
+        trained("gaussian", *patterns(2), jobs=2)
+        assert threadpool_info() == before
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
 """A one-dimensional HMM for each person."""
 
-from typing import Annotated, Literal
+import math
+from typing import Annotated, Literal, Self
 
-from pydantic import PositiveInt
+from pydantic import PositiveInt, model_validator
 
 from hmmface_cli.config.markov import EmissionsConfig, MarkovConfig
 from hmmface_cli.config.section import AnyCase
@@ -20,3 +21,11 @@ class HmmConfig(MarkovConfig):
     @property
     def state_count(self) -> int:
         return self.model.states
+
+    @model_validator(mode="after")
+    def _every_state_has_a_block(self) -> Self:
+        if self.model.states > (blocks := math.prod(self.grid)):
+            raise ValueError(
+                f"model.states: {self.model.states} states are more than the {blocks} blocks"
+            )
+        return self
