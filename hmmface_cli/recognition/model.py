@@ -75,7 +75,8 @@ def train(
     jobs: int = 1,
 ) -> Model:
     """Fit on a split's background and enrol its gallery. Its probes are never looked at."""
-    background = _within_budget(split.background, dataset.labels, descriptions.bytes_per_image)
+    room = max(MEMORY_BUDGET // descriptions.bytes_per_image, 1)
+    background = thinned(split.background, dataset.labels, dataset.modalities, room)
     samples = _samples(descriptions, dataset, background, jobs)
     is_gallery = np.array_equal(background, np.sort(split.gallery))
     if is_gallery and (both := recognizer.fit_and_enroll(samples)):
@@ -127,14 +128,15 @@ def _samples(
     return Samples(descriptions.take(images, jobs), labels, take(dataset.modalities, images))
 
 
-def _within_budget(images: Integers, labels: Integers, bytes_per_image: int) -> Integers:
-    """All the images if their features fit in memory; otherwise those of evenly spaced people."""
+def thinned(images: Integers, labels: Integers, modalities: Integers | None, room: int) -> Integers:
+    """At most `room` images: of evenly spaced people, and of each modality alike."""
     images = np.sort(images)
-    room = max(MEMORY_BUDGET // bytes_per_image, 1)
     if len(images) <= room:
         return images
     people = np.unique(labels[images])
     most_people = max(room // 4, 1)  # Many people with a few images each teach the most.
     images = images[np.isin(labels[images], people[:: -(-len(people) // most_people)])]
-    position = np.arange(len(images)) - np.searchsorted(labels[images], labels[images])
-    return np.sort(images[np.argsort(position, kind="stable")[:room]])
+    groups = 2 * labels[images] + (0 if modalities is None else modalities[images])
+    order = np.argsort(groups, kind="stable")
+    position = np.arange(len(images)) - np.searchsorted(groups[order], groups[order])
+    return np.sort(images[order[np.argsort(position, kind="stable")[:room]]])

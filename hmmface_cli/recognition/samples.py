@@ -4,8 +4,7 @@ import numpy as np
 
 from hmmface_cli.arrays import Booleans, Integers, take
 from hmmface_cli.errors import InputError
-from hmmface_cli.recognition.descriptions import MEMORY_BUDGET
-from hmmface_cli.recognition.model import _within_budget
+from hmmface_cli.recognition.model import thinned
 from hmmface_cli.recognition.recognizer import Samples
 
 GALLERY, PROBE = 0, 1
@@ -23,7 +22,7 @@ def at_most(samples: Samples, count: int) -> Samples:
     if len(samples.labels) <= count:
         return samples
     images = np.arange(len(samples.labels))
-    return subset(samples, _within_budget(images, samples.labels, MEMORY_BUDGET // count))
+    return subset(samples, thinned(images, samples.labels, samples.modalities, count))
 
 
 def modalities_of(samples: Samples) -> Integers:

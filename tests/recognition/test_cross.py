@@ -10,7 +10,7 @@ from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.errors import InputError
 from hmmface_cli.imaging.resizing import resize
 from hmmface_cli.recognition.recognizer import Samples
-from hmmface_cli.recognition.samples import pairs
+from hmmface_cli.recognition.samples import at_most, pairs
 from tests.recognition.bench import Bench, dataset_of
 
 METHODS = ["cross-cca", "cross-synthesis", "cross-best"]
@@ -113,6 +113,12 @@ def test_flat_images_are_scored_or_refused():
     assert np.isfinite(bench.score(bench.train([4, 6], np.arange(4)), [5, 7])).all()
     with pytest.raises(InputError, match="images that differ"):
         Bench("cross-cca", flat).train([4, 6], np.arange(4))
+
+
+def test_a_large_background_keeps_both_modalities_of_its_people():
+    images = np.arange(2000)
+    _, labels, modalities = at_most(Samples(images, images // 20, images // 10 % 2), 80)
+    assert np.bincount(2 * labels + modalities).tolist() == [2] * 40
 
 
 def test_pairs_use_every_image_of_people_who_have_both_modalities():

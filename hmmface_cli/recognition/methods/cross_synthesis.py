@@ -8,10 +8,11 @@ from hmmface_cli.arrays import Floats, Integers, leaves, stored
 from hmmface_cli.config.methods.cross import CrossSynthesisConfig
 from hmmface_cli.features.relations import eigentransformation
 from hmmface_cli.features.subspaces import Subspace
-from hmmface_cli.recognition.descriptions import MEMORY_BUDGET
+from hmmface_cli.recognition.descriptions import IMAGES_AT_ONCE, MEMORY_BUDGET
 from hmmface_cli.recognition.paired import LearningFromPairs, standardized
 from hmmface_cli.recognition.recognizer import Features, Samples, recognizer_for
 from hmmface_cli.recognition.samples import GALLERY, PROBE, at_most, modalities_of
+from hmmface_cli.threads import chunks
 
 
 @stored("cross-synthesis.transformation")
@@ -78,10 +79,10 @@ class CrossSynthesis(LearningFromPairs[CrossSynthesisConfig, Synthesis, Any]):
     def _described(
         self, transformation: Transformation | None, images: Floats, modalities: Integers
     ) -> Features:
-        foreign = modalities == self.source
-        if transformation is not None and foreign.any():
-            images = images.copy()
-            images[foreign] = self.synthesize(transformation, images[foreign])
+        if transformation is not None:
+            images, foreign = images.copy(), np.flatnonzero(modalities == self.source)
+            for chunk in chunks(len(foreign), IMAGES_AT_ONCE):
+                images[foreign[chunk]] = self.synthesize(transformation, images[foreign[chunk]])
         return self.inner.describe(list(images))
 
 
