@@ -1,5 +1,7 @@
 """The entry point: run a command and turn its failure into one line and an exit status."""
 
+import atexit
+import gc
 import pkgutil
 import sys
 from importlib import import_module
@@ -14,6 +16,9 @@ FAILURE = 1
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Imports make many objects and little garbage, and none needs collecting on the way out.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for module in pkgutil.iter_modules(commands.__path__):
         import_module(f"{commands.__name__}.{module.name}")
     try:

@@ -12,6 +12,8 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from hmmface_cli.kernels import compilation
 
@@ -40,7 +42,7 @@ def kernel(function: Function, variant: str = "", *, allocates: bool = True) -> 
     digest = _source_digest(function.__module__.rpartition(".")[2])
     numba.config.CACHE_DIR = str(root / (digest + variant))
     with suppress(RuntimeError):  # With nowhere to write, compile in every process.
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     numba.config.CACHE_DIR = chosen
     return cast(Function, compiled)
 
@@ -69,6 +71,18 @@ def _source_digest(module: str) -> str:
     imported = re.findall(r"^from hmmface_cli\.kernels\.(\w+) import", source, re.MULTILINE)
     reachable = source + "".join(map(_source_digest, imported))
     return hashlib.sha256(reachable.encode()).hexdigest()[:16]
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """Loads machine code without first importing all of the compiler, a third of start-up."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        context.refresh = lambda: None  # numba holds its compiler lock meanwhile.
+        try:
+            return super().load_overload(signature, context)
+        finally:
+            del context.refresh
 
 
 class _Listener(event.Listener):  # type: ignore[misc]

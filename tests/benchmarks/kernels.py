@@ -2,10 +2,12 @@
 
 import numpy as np
 from hmmlearn import _hmmc
+from hmmlearn.hmm import CategoricalHMM
 from numpy.lib.stride_tricks import sliding_window_view
 
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.datasets.loading import load_dataset
+from hmmface_cli.experiments.evaluation import evaluate
 from hmmface_cli.features.extraction import extract
 from hmmface_cli.features.quantization import Levels
 from hmmface_cli.hmm.bank import Bank
@@ -15,7 +17,7 @@ from hmmface_cli.hmm.starts import discrete_start
 from hmmface_cli.hmm.structure import Linear
 from hmmface_cli.hmm.training import train
 from hmmface_cli.imaging.preparation import prepare
-from tests.benchmarks.timing import best_seconds, report
+from tests.benchmarks.timing import best_seconds, report, seconds
 
 PEOPLE, STATES, SYMBOLS, ITERATIONS, FLOOR = 40, 7, 1260, 10, 1e-5
 OWNERS = np.repeat(np.arange(PEOPLE), 5)
@@ -78,8 +80,8 @@ def numpy_scoring(stay, move, table, symbols):
 
 
 def main():
-    config = load_config("paper")
-    images = prepare(load_dataset("orl").images, config.image)
+    config, orl = load_config("paper"), load_dataset("orl")
+    images = prepare(orl.images, config.image)
     features = extract(images, config)[:, :, 0]
     np.testing.assert_allclose(features, eigh_features(images), rtol=1e-5)
     times = best_seconds(lambda: extract(images, config), lambda: eigh_features(images))
@@ -95,6 +97,7 @@ def main():
         lambda: our_training(gallery), lambda: raw_hmmlearn_training(gallery), rounds=9
     )
     report("Baum-Welch, 40 people", *times, "hmmlearn's C++ kernels")
+    peers = times[1]
 
     sequences = Sequences.of_grids(probes[..., None])
     stay, move = np.ascontiguousarray(bank.structure.chains.transitions.transpose(1, 2, 0))
@@ -104,6 +107,24 @@ def main():
         lambda: bank.score(sequences), lambda: numpy_scoring(stay, move, table, probes), rounds=15
     )
     report("Scoring 200 probes", *times, "batched NumPy")
+    peers += times[1]
+
+    times = best_seconds(
+        lambda: evaluate(config, orl, split="all:5"), lambda: evaluate(config, orl), rounds=2
+    )
+    report("Each further split of `all:5`", (times[0] - times[1]) / 251, peers, "those two peers")
+
+    start, matrices = bank.structure.chains.start, bank.structure.chains.matrices()
+    models = [CategoricalHMM(STATES, implementation="scaling") for _ in range(PEOPLE)]
+    for model, *parameters in zip(models, start, matrices, emissions, strict=True):
+        model.startprob_, model.transmat_, model.emissionprob_ = parameters
+    peer = seconds(lambda: [model.score(probe[:, None]) for probe in probes for model in models])
+    report(
+        "Scoring 200 probes",
+        *best_seconds(lambda: bank.score(sequences)),
+        peer,
+        "hmmlearn's `score`",
+    )
 
 
 if __name__ == "__main__":
