@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from hmmface_cli.arrays import Image
 from hmmface_cli.cli import console
@@ -14,19 +14,22 @@ from hmmface_cli.config.section import Section
 from hmmface_cli.config.segmentation import HeadConfig, LipsConfig
 from hmmface_cli.datasets.entries import image_files
 from hmmface_cli.errors import InputError
-from hmmface_cli.imaging.reading import Picture, read_picture
+from hmmface_cli.imaging.reading import read_picture
 from hmmface_cli.imaging.video import Frame, is_clip, read_frames, still_frames
 from hmmface_cli.reports.segment_folder import filling, stems
-from hmmface_cli.reports.segment_pictures import picture_scale, save_still, saving_clip
+from hmmface_cli.reports.segment_pictures import (
+    Finding,
+    picture_scale,
+    save_still,
+    saving_clip,
+    saving_still,
+)
 from hmmface_cli.reports.segment_results import Record, Results, head_record, lip_record
-from hmmface_cli.segmentation.head import Head, find_head
+from hmmface_cli.segmentation.head import find_head
 from hmmface_cli.segmentation.head_tracking import HeadTracker
 from hmmface_cli.segmentation.lip_tracking import LipTracker
-from hmmface_cli.segmentation.lips import Mouth
 from hmmface_cli.segmentation.templates import Rectangle
 from hmmface_cli.threads import in_threads
-
-Found = TypeVar("Found", Head, Mouth)
 
 PHOTO_SIDE = 500
 """A large photo is halved for as long as its shorter side stays at least this."""
@@ -116,18 +119,13 @@ def parse_box(text: str) -> Rectangle:
 
 
 def _tracked(
-    source: str, stem: Path | None, track: Callable[[Image], Found | None]
-) -> Iterator[tuple[str, int, Found | None]]:
+    source: str, stem: Path | None, track: Callable[[Image], Finding]
+) -> Iterator[tuple[str, int, Finding]]:
     """The file, number and finding of each frame of a clip, a folder or one image."""
     files = image_files([source]) if Path(source).is_dir() else []
     frames = still_frames(files) if files else read_frames(source)
-    findings: Iterator[tuple[Frame, Found | None]] = (
-        (frame, track(frame.image)) for frame in frames
-    )
-    moving = bool(files) or is_clip(source)
-    for index, (frame, found) in enumerate(
-        saving_clip(stem, findings) if stem and moving else findings
-    ):
-        if stem and not moving:
-            save_still(stem, Picture(frame.image, frame.image.shape[1], len(frame.image)), found)
+    findings: Iterator[tuple[Frame, Finding]] = ((each, track(each.image)) for each in frames)
+    if stem:
+        findings = (saving_clip if files or is_clip(source) else saving_still)(stem, findings)
+    for index, (_, found) in enumerate(findings):
         yield files[index] if files else source, index, found

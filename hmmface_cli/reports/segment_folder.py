@@ -1,5 +1,6 @@
 """The folder that `segment --out` fills. Nothing in it changes until every file is ready."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Any
 from hmmface_cli.errors import InputError
 from hmmface_cli.experiments.provenance import provenance
 from hmmface_cli.imaging.formats import without_image_suffix
-from hmmface_cli.reports.folder import DOCUMENT, _listed_files, check_free
+from hmmface_cli.reports.folder import DOCUMENT, check_free, listed_files
 from hmmface_cli.reports.formats import write_csv
 from hmmface_cli.reports.segment_results import Results
 
@@ -21,14 +22,18 @@ def stems(sources: Sequence[str]) -> list[str]:
     """A distinct beginning for the names of each source's pictures."""
     names, taken = [], set()
     for position, source in enumerate(sources, 1):
-        name = (
-            without_image_suffix(Path(source).absolute().name)[:LONGEST_STEM].lstrip(".") or "image"
-        )
+        name = _bare_name(source)[:LONGEST_STEM].lstrip(".") or "image"
         while name.casefold() in taken:
             name += f"-{position}"
         names.append(name)
         taken.add(name.casefold())
     return names
+
+
+def _bare_name(source: str) -> str:
+    """Not every ending is an extension: Yale has `subject01.happy`."""
+    name = without_image_suffix(Path(source).absolute().name)
+    return re.sub(r"\.(avi|m4v|mkv|mov|mp4|mpe?g|webm)$", "", name, flags=re.IGNORECASE)
 
 
 @contextmanager
@@ -53,7 +58,7 @@ def _move(staging: Path, folder: Path, force: bool) -> None:
     for name in names:
         if not force and (folder / name).exists():
             raise InputError(f"{folder / name}: exists already; add --force to replace it")
-    for name in _listed_files(folder):
+    for name in listed_files(folder):
         (folder / name).unlink()
         if name.endswith("-overlay.gif"):
             _remove_masks(folder / f"{name.removesuffix('-overlay.gif')}-masks")

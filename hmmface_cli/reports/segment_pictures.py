@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeVar
 
 import PIL.Image
 from PIL.GifImagePlugin import getdata, getheader
@@ -11,6 +11,8 @@ from hmmface_cli.arrays import Image
 from hmmface_cli.imaging.reading import Picture
 from hmmface_cli.imaging.video import Frame
 from hmmface_cli.reports.overlays import Found, close_up, mask, overlay, probability_maps, tiled
+
+Finding = TypeVar("Finding", bound=Found | None)
 
 ANIMATION_SIDE = 720
 SHEET_FRAMES, SHEET_COLUMNS, SHEET_WIDTH = 80, 10, 150
@@ -22,9 +24,18 @@ def save_still(stem: Path, picture: Picture, found: Found | None) -> None:
     _save_fit(stem, picture.image, found)
 
 
+def saving_still(
+    stem: Path, frames: Iterable[tuple[Frame, Finding]]
+) -> Iterator[tuple[Frame, Finding]]:
+    """Pass on the only frame of an image, while writing its pictures."""
+    for frame, found in frames:
+        save_still(stem, Picture(frame.image, frame.image.shape[1], len(frame.image)), found)
+        yield frame, found
+
+
 def saving_clip(
-    stem: Path, frames: Iterable[tuple[Frame, Found | None]]
-) -> Iterator[tuple[Frame, Found | None]]:
+    stem: Path, frames: Iterable[tuple[Frame, Finding]]
+) -> Iterator[tuple[Frame, Finding]]:
     """Pass frames on, while writing their masks, an animation and a contact sheet."""
     masks = Path(f"{stem}-masks")
     masks.mkdir()

@@ -6,7 +6,6 @@ import numpy as np
 
 from hmmface_cli.arrays import Floats
 from hmmface_cli.config.segmentation import ColourSpace
-from hmmface_cli.imaging.pixels import to_grey
 
 _YCBCR = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], np.float32)
 _OPPONENTS = np.array([[9, 18, 3], [100, -100, 0], [0, 70, -70]], np.float32)
@@ -41,7 +40,7 @@ _SPACES: dict[ColourSpace, Callable[[Floats], Floats]] = {
     "lab": _lab,
     "chromaticity": chromaticity,
     "log": _logarithmic,
-    "grey": lambda rgb: to_grey(rgb)[..., None],
+    "grey": lambda rgb: rgb @ _YCBCR[:1].T,
 }
 
 
@@ -50,10 +49,11 @@ def in_space(rgb: Floats, space: ColourSpace) -> Floats:
     return _SPACES[space](rgb)
 
 
-def is_monochrome(rgb: Floats) -> bool:
-    """Whether colour follows from brightness, as in a grey or a sepia photograph."""
-    points = rgb.reshape(-1, 3) @ _YCBCR.T
-    points = points[:: len(points) // 2000 + 1]
-    powers = np.vander(points[:, 0] / 255, 4)
-    unexplained = points[:, 1:] - powers @ np.linalg.lstsq(powers, points[:, 1:])[0]
-    return bool(np.mean(unexplained**2) < 0.5)
+def redness(rgb: Floats) -> Floats:
+    """Higher for lips than for skin, which is as red but more yellow."""
+    return _logarithmic(rgb) @ np.array([0, 1, -0.5], np.float32)
+
+
+def is_grey(rgb: Floats) -> bool:
+    """Whether colour tells no pixel from another."""
+    return bool((_YCBCR[1:] @ rgb.reshape(-1, 3).T).std(axis=1).max() < 0.7)

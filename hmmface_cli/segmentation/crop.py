@@ -1,23 +1,17 @@
 """`image.crop: head`."""
 
-import numpy as np
-
 from hmmface_cli.arrays import Image
 from hmmface_cli.segmentation.head import find_head
+from hmmface_cli.segmentation.window import part_of
 
-FRAME = (1.1, 1.1)
-"""The crop's width and height over the ellipse's."""
+MARGIN, LIFT = 1.25, 0.2
+"""From the face's ellipse to a box that also holds the hair and ears, which tell people apart."""
 
 
 def crop_head(image: Image) -> Image:
-    """The box around the head, or the whole image if it has none.
-
-    Where the box leaves the image, the nearest pixels fill it, so the face keeps its place.
-    """
+    """The part of an image that holds the head, or all of it if it has none."""
     head = find_head(image)
     if head is None:
         return image
-    box = (head.layout.ellipse if head.layout else head.ellipse).grown(*FRAME)
-    rows = np.arange(round(box.top), round(box.bottom)).clip(0, image.shape[0] - 1)
-    columns = np.arange(round(box.left), round(box.right)).clip(0, image.shape[1] - 1)
-    return image.take(rows, axis=0).take(columns, axis=1)
+    box = head.ellipse.grown(MARGIN).mapped((1, 1), (0, -LIFT * head.ellipse.radius_y))
+    return part_of(image, box)[0]

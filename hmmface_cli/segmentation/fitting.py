@@ -5,11 +5,13 @@ from typing import Generic, NamedTuple
 import numpy as np
 
 from hmmface_cli.arrays import Floats
-from hmmface_cli.segmentation.regions import Regions, estimate_regions, kept_apart, separation
+from hmmface_cli.segmentation.regions import Regions, estimate_regions, least_like, separation
 from hmmface_cli.segmentation.search import minimize
 from hmmface_cli.segmentation.templates import Rectangle
 from hmmface_cli.segmentation.window import Shape
 
+OVERLAPPING = 0.3
+"""In nats for each pixel: densities with less separation than this are pulled apart."""
 SETTLED = 0.25
 """In pixels: a template that moves less than this has converged."""
 
@@ -49,14 +51,33 @@ def fit_template(
         regions = estimate_regions(
             pixels, template.grown(*core).mask(pixels.shape), ~inside, regions
         )
+    ratios = regions.log_ratios(pixels)
+    if 0 < abs(separation(ratios, inside)) < OVERLAPPING:
+        template, regions = _kept_apart(template, regions, pixels)
+        ratios = regions.log_ratios(pixels)
     for remaining in reversed(range(iterations)):
-        regions, ratios = kept_apart(regions, pixels, inside)
-        ratios = ratios.clip(-strongest, strongest)
-        previous, template = template, minimize(template, ratios, held=held, within=frame)
+        ratios, previous = ratios.clip(-strongest, strongest), template
+        template = minimize(template, ratios, held=held, within=frame)
         inside = template.mask(pixels.shape)
         if not remaining or np.abs(template.parameters - previous.parameters).max() < SETTLED:
             break
         regions = estimate_regions(
             pixels, template.grown(*core).mask(pixels.shape), ~inside, regions
         )
+        ratios = regions.log_ratios(pixels)
     return Fit(template, regions, separation(ratios, inside))
+
+
+def _kept_apart(template: Shape, regions: Regions, pixels: Floats) -> tuple[Shape, Regions]:
+    """The remedy that the paper's section 3 asks for.
+
+    A template that holds much background learns the background's density, and then nothing steers
+    it. So it begins again from the part of it that is least like the background.
+    """
+    inside = template.mask(pixels.shape)
+    purest = least_like(regions.outside, pixels, inside)
+    rows, columns = np.nonzero(purest)
+    small = template.around(
+        np.median(columns) + 0.5, np.median(rows) + 0.5, *[np.sqrt(len(rows)) / 3] * 2
+    )
+    return small, estimate_regions(pixels, purest, ~inside, regions)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hmmface_cli.arrays import Floats, Image
 from hmmface_cli.config.segmentation import HEAD, ColourSpace, HeadConfig
-from hmmface_cli.segmentation.colour import in_space, is_monochrome
+from hmmface_cli.segmentation.colour import in_space, is_grey
 from hmmface_cli.segmentation.fitting import Fit, fit_template
 from hmmface_cli.segmentation.layout import Sighting
 from hmmface_cli.segmentation.regions import Regions
@@ -22,8 +22,10 @@ STRONGEST = 3.0
 CORE = (0.9, 0.9)
 NEAR_LAYOUT = Give(x=0.3, y=0.2, width=0.3, height=0.25)
 HEAD_SHAPED = Give(width=3, height=3, aspect=0.6)
-DISTINCT, CLEAR = 0.45, 0.75
-"""How far an ellipse must stand out with a faint layout in it, and with none."""
+OVAL = 0.25
+"""The layout's score for an outline alone."""
+DISTINCT, CLEAR = 0.45, 0.8
+"""How far a skin-coloured ellipse must stand out with a faint layout in it, and with none."""
 
 
 class Head(NamedTuple):
@@ -51,11 +53,14 @@ def find_head(image: Image, config: HeadConfig = HEAD) -> Head | None:
     if min(rows, columns) < 2 * SMALLEST_RADIUS:
         return None
     thumbnail = window(image, Rectangle(0, 0, columns, rows), max(rows, columns) / THUMBNAIL_SIDE)
-    skin = None if is_monochrome(thumbnail.rgb) else skin_ratios(thumbnail.rgb)
+    skin = None if is_grey(thumbnail.rgb) else skin_ratios(thumbnail.rgb)
+    config = config.in_space("grey") if skin is None else config
     sighting = None if config.start == "colour" else best_sighting(image, thumbnail, skin)
     if sighting and sighting.score >= FAINT:
         head = fit_head(image, sighting.ellipse, NEAR_LAYOUT, config)._replace(layout=sighting)
-        if sighting.score >= PLAUSIBLE or standing_out(image, head) > DISTINCT:
+        if sighting.score >= PLAUSIBLE or (
+            skin is not None and standing_out(image, head) > DISTINCT
+        ):
             return head
     for start in _featureless_starts(thumbnail, skin, sighting, config):
         head = fit_head(image, start, HEAD_SHAPED, config)
@@ -81,7 +86,7 @@ def standing_out(image: Image, head: Head) -> float:
     inside = ellipse.mask(facial.shape)
     ring = ellipse.grown(1.35).mask(facial.shape) & ~inside
     in_frame = inside.sum() > 2.7 * ellipse.radius_x * ellipse.radius_y
-    if not in_frame or ring.sum() < 0.3 * inside.sum():
+    if not in_frame or ring.sum() < 0.5 * inside.sum():
         return 0
     return float(facial[inside].mean() - facial[ring].mean())
 
@@ -90,7 +95,7 @@ def _featureless_starts(
     thumbnail: Window, skin: Floats | None, sighting: Sighting | None, config: HeadConfig
 ) -> Iterator[Ellipse]:
     """Where a head may be that shows no eyes and mouth, as in profile."""
-    if skin is None and sighting:
+    if skin is None and sighting and sighting.score > OVAL:
         yield sighting.ellipse
     if skin is not None and config.start != "layout" and (median := median_start(skin)):
         yield thumbnail.to_image(_fit(thumbnail, median, HEAD_SHAPED, config).template)
@@ -99,7 +104,7 @@ def _featureless_starts(
 def _is_clear_oval(image: Image, head: Head) -> bool:
     width, height = head.ellipse.radius_x, head.ellipse.radius_y
     large = width >= max(SMALLEST_RADIUS, max(image.shape) / 40)
-    return large and 1.15 < height / width < 2 and standing_out(image, head) > CLEAR
+    return large and 1.1 < height / width < 2 and standing_out(image, head) > CLEAR
 
 
 def _around(image: Image, ellipse: Ellipse) -> Window:

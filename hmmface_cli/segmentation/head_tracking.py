@@ -27,14 +27,15 @@ class HeadTracker:
         return self._last
 
     def _follow(self, frame: Image, last: Head) -> Head | None:
+        config = self._config.in_space(last.colour_space)
         before = last.layout.ellipse if last.layout else last.ellipse
         place = before.center_x, before.center_y, before.radius_x
-        if self._config.start != "colour" and (seen := sighting_near(frame, *place)):
+        if config.start != "colour" and (seen := sighting_near(frame, *place)):
             seen = seen._replace(radius=(seen.radius + before.radius_x) / 2)  # Less jitter.
-            head = fit_head(frame, seen.ellipse, NEAR_LAYOUT, self._config, last.regions)
+            head = fit_head(frame, seen.ellipse, NEAR_LAYOUT, config, last.regions)
             return head._replace(layout=seen)
         # The face has turned away or is covered, and only its colours are left to follow.
-        head = fit_head(frame, last.ellipse, SAME_SIZE, self._config, last.regions)
+        head = fit_head(frame, last.ellipse, SAME_SIZE, config, last.regions)
         if standing_out(frame, head._replace(regions=last.regions)) < STILL_THERE:
             return None
         return head

@@ -16,11 +16,12 @@ from hmmface_cli.segmentation.lips import (
     find_lips,
     fit_lips,
     mouth_box,
+    stiffness,
 )
-from hmmface_cli.segmentation.opening import inner_contour
+from hmmface_cli.segmentation.opening import inner_contour, opening_regions
 from hmmface_cli.segmentation.regions import Scorer, estimate_regions, separation
 from hmmface_cli.segmentation.search import Give, minimize, springs
-from hmmface_cli.segmentation.sighting import PLAUSIBLE, sighting_near
+from hmmface_cli.segmentation.sighting import sighting_near
 from hmmface_cli.segmentation.templates import Template
 
 TRACK_RADIUS = 20
@@ -57,7 +58,7 @@ class LipTracker:
                 return mouth
             mouth = self._recover(frame, track)
         if mouth:
-            self._track = _Track(mouth)
+            self._track = _Track(mouth, self._config)
         return mouth
 
     def _recover(self, frame: Image, track: "_Track") -> Mouth | None:
@@ -73,9 +74,10 @@ class LipTracker:
 class _Track:
     """One unbroken run of frames."""
 
-    def __init__(self, first: Mouth) -> None:
+    def __init__(self, first: Mouth, config: LipsConfig) -> None:
         self.first = self.last = first
         self.age = 0
+        self._config = config.in_space(first.colour_space)
         self._score = Scorer(*first.regions, *first.opening)
 
     def follow(self, frame: Image) -> Mouth | None:
@@ -85,27 +87,28 @@ class _Track:
         mouth, skin, opening, lips = self._score(pixels)
         ratios = (np.maximum(mouth, opening + OPENING_ODDS) - skin).clip(-STRONGEST, STRONGEST)
         held = springs(start, NEAR_LAST), springs(view.from_image(first.outer), NEAR_FIRST)
-        outer = minimize(start, ratios, held=np.concatenate(held))
+        outer = minimize(start, ratios, held=np.concatenate(held) * stiffness(last.colour_space))
         inside = outer.mask(ratios.shape)
         apart = separation(ratios, inside)
         if apart < LOST * first.separation:
             return None
         self.age += 1
-        regions = last.regions
+        regions, within = last.regions, last.opening
         if self.age % RELEARN_EVERY == 0:
             core = outer.grown(*CORE).mask(ratios.shape)
             regions = estimate_regions(pixels, core, ~inside, regions)
-            self._score = Scorer(*regions, *last.opening)
+            if self.age % CHECK_EVERY == 0:
+                within = opening_regions(view.rgb, outer, self._config)
+            self._score = Scorer(*regions, *within)
         inner = inner_contour(opening - lips, outer)
         contours = view.to_image(outer), inner and view.to_image(inner), last.outer
-        self.last = Mouth(*contours, regions, last.opening, last.colour_space, apart)
+        self.last = Mouth(*contours, regions, within, last.colour_space, apart)
         return self.last
 
 
 def _face_around(frame: Image, lips: Template) -> Sighting | None:
     radius = lips.radius_x / MOUTH_WIDTH
-    face = sighting_near(frame, lips.center_x, lips.center_y - MOUTH_DROP * radius, radius)
-    return face if face and face.score >= PLAUSIBLE else None
+    return sighting_near(frame, lips.center_x, lips.center_y - MOUTH_DROP * radius, radius)
 
 
 def _has_strayed(frame: Image, lips: Template) -> bool:

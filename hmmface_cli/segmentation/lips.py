@@ -7,7 +7,7 @@ import numpy as np
 from hmmface_cli.arrays import Floats, Image
 from hmmface_cli.config.segmentation import LIPS, ColourSpace, LipsConfig
 from hmmface_cli.errors import InputError
-from hmmface_cli.segmentation.colour import in_space
+from hmmface_cli.segmentation.colour import in_space, is_grey, redness
 from hmmface_cli.segmentation.fitting import fit_template
 from hmmface_cli.segmentation.head import find_head
 from hmmface_cli.segmentation.layout import Sighting
@@ -25,7 +25,7 @@ STRONGEST = 3.0
 CORE = (0.94, 0.68)
 NEAR_BOX = Give(x=0.6, y=0.9, width=0.6, height=0.9, waist=1.8)
 NEAR_GUESS = Give(x=0.6, y=2.5, width=0.4, height=0.8, waist=0.5)
-LEAST_SEPARATION = 0.5
+LEAST_SEPARATION = 0.1
 """In nats for each pixel: with less, nothing stands out from the skin."""
 
 
@@ -71,10 +71,12 @@ def fit_lips(image: Image, box: Template, config: LipsConfig) -> Mouth | None:
     """Both contours and their densities, unless nothing in the box stands out from the skin."""
     start = Lips.around(box.center_x, box.center_y, box.radius_x, box.radius_y)
     view = around(image, start, FIT_RADIUS)
+    config = config.in_space("grey") if is_grey(view.rgb) else config
     pixels, lips = in_space(view.rgb, config.colour_space), view.from_image(start)
     core, outside = lips.grown(0.8, 0.6).mask(pixels.shape), ~lips.mask(pixels.shape)
     regions = estimate_regions(pixels, core, outside, config.components)
-    held = springs(lips.grown(0.9), NEAR_BOX)  # People draw a box a little too large.
+    # People draw a box a little too large.
+    held = springs(lips.grown(0.9), NEAR_BOX) * stiffness(config.colour_space)
     outer, regions, separation = fit_template(
         pixels, lips, regions, held=held, strongest=STRONGEST, core=CORE, iterations=5
     )
@@ -84,6 +86,11 @@ def fit_lips(image: Image, box: Template, config: LipsConfig) -> Mouth | None:
     inner = inner_contour(opening.log_ratios(pixels), outer)
     contours = view.to_image(outer), inner and view.to_image(inner), start
     return Mouth(*contours, regions, opening, config.colour_space, separation)
+
+
+def stiffness(space: ColourSpace) -> float:
+    """Without colour a shadow passes for a lip, so the springs must count for more."""
+    return 2 if space == "grey" else 1
 
 
 def around(image: Image, lips: Lips, radius: float, margin: float = 0.35) -> Window:
@@ -103,8 +110,7 @@ def mouth_box(image: Image, face: Sighting) -> Lips:
 
 def _generic_ratios(rgb: Floats) -> Floats:
     """(rows, columns): above 0 where a pixel is more like anybody's lips than like skin."""
-    brightness, red, yellow = in_space(rgb, "log").transpose(2, 0, 1)
-    lipness = red - 0.5 * yellow - 0.2 * brightness
+    lipness = redness(rgb) - 0.2 * in_space(rgb, "log")[..., 0]
     skin, lips = np.quantile(lipness, (0.5, 0.95))
     ratios: Floats = 2 * STRONGEST * ((lipness - skin) / max(lips - skin, 1) - 0.45)
     return ratios.clip(-STRONGEST / 2, STRONGEST)

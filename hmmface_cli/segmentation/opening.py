@@ -4,14 +4,17 @@ import numpy as np
 
 from hmmface_cli.arrays import Floats
 from hmmface_cli.config.segmentation import LipsConfig
-from hmmface_cli.segmentation.colour import in_space
+from hmmface_cli.segmentation.colour import in_space, redness
 from hmmface_cli.segmentation.regions import Regions, density_of, sample
 from hmmface_cli.segmentation.search import Give, minimize, springs
 from hmmface_cli.segmentation.templates import Lips
 
+TEETH_TINT = np.array([1, 1, 0.7], np.float32)
 STRONGEST = 3.0
-INSIDE_LIPS = Give(x=0.4, y=2, width=0.5, height=4, waist=0.7)
-LEAST_OPENING = 0.08
+DOUBT = 0.5
+"""In nats: within the outer contour, more pixels are lip than opening."""
+INSIDE_LIPS = Give(x=0.4, y=1.2, width=0.5, height=4, waist=0.7)
+LEAST_OPENING = 0.11
 """As a fraction of the mouth's width: anything thinner is the line between closed lips."""
 
 
@@ -22,10 +25,13 @@ def opening_regions(rgb: Floats, outer: Lips, config: LipsConfig) -> Regions:
     """
     rim = outer.grown(0.9, 0.92).mask(rgb.shape) & ~outer.grown(2, 0.45).mask(rgb.shape)
     lips = sample(rgb, rim)
+    reds = redness(lips)
+    lips = lips[reds >= np.quantile(reds, 0.3)]  # The rest may be skin or teeth.
     random = np.random.default_rng(0)
     colours, gains = random.choice(lips, 200), random.random((200, 1), np.float32)
+    paling = random.uniform(0.2, 1, (200, 1)).astype(np.float32) * TEETH_TINT
     throat = colours * (0.05 + 0.4 * gains)
-    teeth = (0.35 * colours + 0.65 * colours[:, :1]) * (0.6 + 0.7 * gains)
+    teeth = (colours + paling * (colours[:, :1] - colours)) * (0.55 + 0.75 * gains)
     guess = np.r_[throat, teeth] * random.uniform(0.9, 1.1, (400, 3)).astype(np.float32)
     both = (in_space(points.clip(0, 255), config.colour_space) for points in (guess, lips))
     return Regions(*(density_of(points, config.components) for points in both))
@@ -33,8 +39,8 @@ def opening_regions(rgb: Floats, outer: Lips, config: LipsConfig) -> Regions:
 
 def inner_contour(ratios: Floats, outer: Lips) -> Lips | None:
     """The opening in a map of its log-ratios, unless the mouth is closed."""
-    ratios = np.where(outer.grown(1, 0.9).mask(ratios.shape), ratios, -STRONGEST)
     start = outer.grown(0.7, 0.4)
-    held = springs(start, INSIDE_LIPS)
-    inner = minimize(start, ratios.clip(-STRONGEST, STRONGEST), held=held, within=outer)
+    ratios = np.where(outer.mask(ratios.shape), ratios, -np.inf)
+    ratios, held = (ratios - DOUBT).clip(-STRONGEST, STRONGEST), springs(start, INSIDE_LIPS)
+    inner = minimize(start, ratios, held=held, within=outer.grown(0.92, 0.78))
     return inner if inner.radius_y > LEAST_OPENING * outer.radius_x else None

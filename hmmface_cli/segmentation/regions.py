@@ -9,11 +9,9 @@ from hmmface_cli.arrays import Booleans, Floats
 from hmmface_cli.densities.estimation import fit_mixture, refine_mixture
 from hmmface_cli.densities.mixtures import Mixtures, Polynomials, monomials
 
-VARIANCE_FLOOR = 4.0
+VARIANCE_FLOOR = 7.0
 MOST_SAMPLES = 1500
 """A region's density is estimated from an even sample of at most this many of its pixels."""
-LEAST_SEPARATION = 0.5
-"""In nats for each pixel."""
 
 
 class Scorer:
@@ -60,21 +58,14 @@ def separation(ratios: Floats, inside: Booleans) -> float:
     return float(ratios[inside].mean() - ratios[~inside].mean())
 
 
-def kept_apart(regions: Regions, pixels: Floats, inside: Booleans) -> tuple[Regions, Floats]:
-    """Regions whose densities differ enough to steer a template, and their log-ratios.
-
-    A template that holds much background learns the background's density (the paper's section 3).
-    Then the inside is estimated again from the neighbourhoods least like the outside, and the
-    outside from the rest.
-    """
-    ratios = regions.log_ratios(pixels)
-    if 0 < separation(ratios, inside) < LEAST_SEPARATION:
-        local = _neighbourhood_sums(ratios, max(round(np.sqrt(inside.sum()) / 24), 1))
-        low, high = np.quantile(local[inside], (0.5, 0.9))
-        purest, rest = inside & (local >= high), ~inside | (local < low)
-        regions = estimate_regions(pixels, purest, rest, regions)
-        ratios = regions.log_ratios(pixels)
-    return regions, ratios
+def least_like(density: Mixtures, pixels: Floats, inside: Booleans) -> Booleans:
+    """The twentieth of the inside whose neighbourhoods least resemble the outside's `density`."""
+    [fit] = Scorer(density)(pixels)
+    reach = max(round(np.sqrt(inside.sum()) / 24), 1)
+    # Too good a fit is as untypical of the outside as too poor a one.
+    untypical = np.abs(_neighbourhood_sums(fit - fit[~inside].mean(), reach))
+    least: Booleans = inside & (untypical >= np.quantile(untypical[inside], 0.95))
+    return least
 
 
 def sample(pixels: Floats, region: Booleans) -> Floats:

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from math import log, sqrt
 
-import numpy as np
-
 from hmmface_cli.arrays import Floats, Image
 from hmmface_cli.segmentation.layout import Pyramid, Sighting, sharpened, sightings
 from hmmface_cli.segmentation.templates import Rectangle
@@ -16,7 +14,7 @@ SMALLEST_RADIUS = 8
 BANDS = (1 / 16, 1 / 32, 1 / 64)
 """The smallest half-width sought in each pass, as a fraction of the image's longer side."""
 CONVINCING, PLAUSIBLE, FAINT = 0.7, 0.55, 0.45
-"""A score that ends the search, one that is a face, and one that is a face given other evidence."""
+"""A score that ends the search, one that is a face, and one that needs other evidence."""
 NEARBY_RADIUS = 26
 
 
@@ -30,11 +28,11 @@ def best_sighting(image: Image, thumbnail: Window, skin: Floats | None) -> Sight
 
     def weighed(place: Sighting) -> Sighting:
         # There are more small places than large ones, and so more chances to be fooled.
-        score = place.score + 0.04 * log(4 * place.radius / sqrt(size[0] * size[1]))
+        score = place.score + 0.06 * log(4 * place.radius / sqrt(size[0] * size[1]))
         if skin is not None:
             coverage = thumbnail.from_image(in_image(place).ellipse).grown(0.8).coverage(skin.shape)
-            score += 0.2 * (np.sum(coverage[skin > 0]) / max(coverage.sum(), 1e-6) - 0.6)
-        return place._replace(score=float(score))
+            score += 0.2 * (float(coverage[skin > 0].sum() / max(coverage.sum(), 1e-6)) - 0.6)
+        return place._replace(score=score)
 
     found: list[Sighting] = []
     largest = 0.66 * min(size)
@@ -53,7 +51,9 @@ def sighting_near(image: Image, x: float, y: float, radius: float) -> Sighting |
     step = max(radius / NEARBY_RADIUS, 1)
     pyramid, in_image = _pyramid(part, step, origin)
     found = sightings(pyramid, 0.7 * radius / step, 1.45 * radius / step, count=3)
-    return in_image(sharpened(pyramid, max(found))) if found and max(found).score >= FAINT else None
+    if not found or max(found).score < PLAUSIBLE:
+        return None
+    return in_image(sharpened(pyramid, max(found)))
 
 
 def _pyramid(

@@ -6,9 +6,19 @@ import numpy as np
 import PIL.Image
 import PIL.ImageDraw
 
+from hmmface_cli.densities.kmeans import nearest
 from hmmface_cli.imaging.reading import read_image
 from hmmface_cli.segmentation.fitting import fit_template
-from hmmface_cli.segmentation.templates import Lips, Rectangle
+from hmmface_cli.segmentation.templates import Ellipse, Lips, Rectangle
+from tests.segmentation.drawing import (
+    FACE_HEIGHT,
+    SKIN_TONES,
+    Mouth,
+    clutter,
+    draw_head,
+    in_pixels,
+    photograph,
+)
 
 FEATURES, OUTER_LIP, INNER_LIP = slice(0, 62), slice(46, 56), slice(56, 62)
 
@@ -17,6 +27,13 @@ class Marked(NamedTuple):
     image: np.ndarray
     landmarks: np.ndarray
     """(73, 2): x and y in pixels."""
+
+
+class Drawn(NamedTuple):
+    image: np.ndarray
+    face: Ellipse
+    outer: Lips
+    inner: Lips
 
 
 def rectangle_error(seed, inside=100, outside=10):
@@ -85,3 +102,38 @@ def polygon_mask(points, shape):
 def overlap(one, other):
     """Intersection over union."""
     return np.count_nonzero(one & other) / np.count_nonzero(one | other)
+
+
+def fasseg(data):
+    """Each photo, and where its labels say skin (with the neck), eyes, nose or mouth."""
+    facial = [(255, 255, 0), (0, 0, 255), (0, 255, 255), (0, 255, 0)]
+    palette = np.array([(255, 0, 0), (127, 0, 0), *facial], np.float32)
+    for path in sorted((data / "fasseg" / "Train_RGB").glob("*.bmp")):
+        labels = read_image(path.parents[1] / "Train_Labels" / path.name, colour=True, side=None)
+        kinds = nearest(labels.reshape(-1, 3).astype(np.float32), palette)
+        yield read_image(path, colour=True, side=None), kinds.reshape(labels.shape[:2]) >= 2
+
+
+def grabcut(image, iterations=5):
+    """OpenCV's mask, from all but a border of a twentieth."""
+    import cv2
+
+    rows, columns = image.shape[:2]
+    box = columns // 20, rows // 20, columns * 9 // 10, rows * 9 // 10
+    cv2.setNumThreads(1)
+    cv2.setRNGSeed(0)
+    labels = cv2.grabCut(image, None, box, None, None, iterations, cv2.GC_INIT_WITH_RECT)[0]
+    return labels % 2 == 1
+
+
+def talking_face(count, *, skin=SKIN_TONES[1], seed=1):
+    """Frames of a drawn head that sways and talks, each with its face, lips and opening."""
+    background = clutter(np.random.default_rng(seed), 200, 240)
+    for index in range(count):
+        place = 120 + 25 * np.sin(index / 6), 95 + 8 * np.sin(index / 4), 48
+        opening = max(0.3 * np.sin(index / 2.5 - 1), 0)
+        mouth = Mouth(half_width=0.42 - 0.15 * opening, opening=opening)
+        frame = draw_head(background, *place, seed=seed, skin=skin, mouth=mouth)
+        contours = (Lips(*in_pixels(each, *place)) for each in (mouth.outer(), mouth.inner()))
+        face = Ellipse.around(*place, FACE_HEIGHT * place[2])
+        yield Drawn(photograph(frame, index), face, *contours)

@@ -142,8 +142,8 @@ def draw_head(background, x, y, radius, *, seed=0, skin=SKIN_TONES[1], mouth=Non
         opening = between_parabolas(*mouth.inner())
         paint((35, 15, 18), opening)
         paint((205, 195, 180), opening * (v < mouth.inner()[1] + 0.07))
-    if unruly and vary() < 0.2:
-        lens = side, eye + 0.03, 0.04, vary(0.33, 0.4), vary(0.2, 0.3)
+    if unruly and vary() < 0.35:
+        lens = side, eye + 0.05, vary(0.02, 0.12), vary(0.33, 0.43), vary(0.2, 0.38)
         paint(np.full(3, 30), vary(0.3, 1) * np.exp(-(((oval(*lens) - 1) / 0.12) ** 2)))
 
     slope_y, slope_x = np.gradient(depth * radius)
@@ -151,7 +151,7 @@ def draw_head(background, x, y, radius, *, seed=0, skin=SKIN_TONES[1], mouth=Non
     lit = (1 - slope_x * light_x - slope_y * light_y) / np.sqrt(1 + slope_x**2 + slope_y**2)
     ambient = vary(0.1, 0.7) if unruly else 0.65
     canvas *= (ambient + (1 - ambient) * np.clip(lit, 0, 1.2))[..., None]
-    hairline = vary(0.55, 1.3) if unruly else 1.05
+    hairline = vary(0.3, 1.3) if unruly else 1.05
     fringe = 1 - solid(u, vary(-0.2, 0.2) * unruly, 0.5, 1.15, 0.5 + hairline, 0.05)
     paint(hair, fringe * (v < 0))
     jaw = 1 + vary(0, 0.12) * unruly * np.maximum(v - 0.5, 0)
