@@ -124,6 +124,7 @@ def test_textures_without_a_logarithm_ignore_inverted_contrast(orl):
             {"image.height": 512, "image.width": 384, "gabor.orientations": 16, "features.size": 2},
             "gabor: ",
         ),
+        ({"margin": 32}, "margin: 32"),
         ({"gabor.wavelengths": [1]}, "gabor.wavelengths"),
     ],
 )

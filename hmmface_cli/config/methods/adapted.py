@@ -33,7 +33,7 @@ class OutlineConfig(FeaturesConfig):
 
 class GaborConfig(Section):
     wavelengths: Annotated[tuple[Annotated[float, Field(ge=2, le=512)], ...], Listed] = Field(
-        (3, 5, 8), min_length=1, max_length=8
+        (3, 5, 9), min_length=1, max_length=8
     )
     """In pixels of the prepared image."""
     orientations: int = Field(6, ge=1, le=16)
@@ -65,6 +65,8 @@ class ScoringConfig(Section):
 
 class AdaptedConfig(WindowedConfig):
     method: Literal["adapted"] = "adapted"
+    margin: int = Field(2, ge=0)
+    """Pixels on each side of `image` that repeat the picture's edge, so that windows reach it."""
     logarithm: bool = True
     """Whether features come from log intensity, which makes them proof against uneven light."""
     alignment: Annotated[Literal["outlines", "textures"], AnyCase] = "outlines"
@@ -82,6 +84,8 @@ class AdaptedConfig(WindowedConfig):
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
+        if 2 * self.margin >= min(self.image.height, self.image.width):
+            raise ValueError(f"margin: {self.margin} on each side leaves no room for the picture")
         for key, states, windows in zip(
             ("super_states", "states"), self.shape, self.grid, strict=True
         ):

@@ -58,12 +58,20 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
     described_by: ClassVar[set[str]] = {
         "method",
         "image",
+        "margin",
         "logarithm",
         "alignment",
         "blocks",
         "features",
         "gabor",
     }
+
+    def prepare(self, images: Sequence[Image]) -> Floats:
+        image, margin = self.config.image, self.config.margin
+        size = {"height": image.height - 2 * margin, "width": image.width - 2 * margin}
+        inner = self.config.model_copy(update={"image": image.model_copy(update=size)})
+        pictures = Recognizer.prepare(AdaptedRecognizer(inner), images)
+        return np.pad(pictures, [(0, 0), (margin, margin), (margin, margin)], "edge")
 
     def describe(self, images: Sequence[Image]) -> Faces:
         config, gabor, prepared = self.config, self.config.gabor, self.prepare(images)
