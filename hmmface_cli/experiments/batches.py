@@ -34,7 +34,7 @@ def run_cases(
     *,
     seed: int,
     folder: Path | None = None,
-    afresh: bool = False,
+    force: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Batch:
     """Run every trial that the journal in `folder` does not hold yet, adding each as it ends."""
@@ -44,7 +44,7 @@ def run_cases(
     def wanted(task: Task) -> bool:
         return task.split not in found[task.case]
 
-    with open_journal(folder, _identity(cases) if folder else "", afresh=afresh) as journal:
+    with open_journal(folder, _identity(cases) if folder else "", total, force=force) as journal:
         for case, split, run, *rest in journal.finished:
             found[case][split] = Finding(case, split, run and Run(*run), *rest)
         resumed = sum(map(len, found))

@@ -22,8 +22,14 @@ def has_journal(folder: Path) -> bool:
 
 
 @contextmanager
-def open_journal(folder: Path | None, identity: str, *, afresh: bool) -> Iterator[Journal]:
-    """The journal of the sweep that has this identity. Without a folder, nothing is kept."""
+def open_journal(
+    folder: Path | None, identity: str, length: int, *, force: bool
+) -> Iterator[Journal]:
+    """The journal of the sweep with this identity, which is complete at `length` entries.
+
+    `force` discards a complete journal or another sweep's, but never unfinished work of this one.
+    Without a folder, nothing is kept.
+    """
     if folder is None:
         yield Journal([], lambda entry: None)
         return
@@ -41,17 +47,20 @@ def open_journal(folder: Path | None, identity: str, *, afresh: bool) -> Iterato
             file.flush()
 
         file.seek(0)
-        entries, length = [], 0
+        entries, size = [], 0
         with suppress(ValueError):  # A kill or a full disk can tear the last line.
-            for line in () if afresh else file:
+            for line in file:
                 entries.append(json.loads(line[: line.index(b"\n")]))
-                length += len(line)
-        if entries and entries[0] != {"sweep": identity}:
+                size += len(line)
+        foreign = entries[:1] not in ([], [{"sweep": identity}])
+        if force and (foreign or len(entries) > length):
+            entries, size = [], 0
+        elif foreign:
             raise InputError(
                 f"{folder}: holds a sweep of other settings, data or versions;"
                 " add --force to replace it"
             )
-        file.truncate(length)
+        file.truncate(size)
         if not entries:
             append({"sweep": identity})
         yield Journal(entries[1:], append)

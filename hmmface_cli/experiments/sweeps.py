@@ -61,7 +61,7 @@ def sweep(
     seed: int = 0,
     inner_folds: int = 0,
     folder: Path | None = None,
-    afresh: bool = False,
+    force: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Sweep:
     """With a `folder`, go on from where an earlier attempt at the same sweep stopped."""
@@ -70,7 +70,7 @@ def sweep(
         raise InputError(f"the sweep has more than the limit of {MAX_TRIALS:,} trials")
     if len({_contest_of(case.config) for case in cases}) < len(cases):
         cases = [case._replace(inner_folds=inner_folds) for case in cases]
-    batch = run_cases(cases, runner, seed=seed, folder=folder, afresh=afresh, progress=progress)
+    batch = run_cases(cases, runner, seed=seed, folder=folder, force=force, progress=progress)
     tried, rivals = [], defaultdict(list)
     for point, (result, validated) in zip(possible, batch.outcomes, strict=True):
         if isinstance(result, str):

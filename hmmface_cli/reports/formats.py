@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -13,6 +14,8 @@ from hmmface_cli.reports.text import printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _MARKDOWN_SPECIALS = re.compile(r"[\\`*_\[\]<>|~$]|&(?=#?\w+;)|(?<=\w):(?=\w+:)")
+_LATEX_LONG_TEXT = 30
+"""Characters past which a column's text wraps."""
 _LATEX_SPECIALS = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {
@@ -93,24 +96,30 @@ def markdown_text(text: str) -> str:
 
 
 def to_latex(table: Table) -> str:
-    """A `table` environment, which needs the booktabs package."""
-
-    def line(cells: Iterable[str]) -> str:
-        return " & ".join(map(_latex_text, cells)) + r" \\"
-
-    alignment = "".join("r" if numeric else "l" for _, numeric in table.columns)
+    """A `table` environment, which needs booktabs and no other package."""
+    rows = list(table.texts())
+    headings, alignment, characters = [], "", 0
+    for index, (heading, numeric) in enumerate(table.columns):
+        width = max((len(row[index]) for row in rows), default=0)
+        parts = textwrap.wrap(heading, max(width, 8), break_long_words=False) or [""]
+        side = "r" if numeric else "l"
+        stacked = r"\\".join(map(_latex_text, parts))
+        headings.append(rf"\shortstack[{side}]{{{stacked}}}" if len(parts) > 1 else stacked)
+        alignment += side if width <= _LATEX_LONG_TEXT else r"p{0.4\linewidth}"
+        characters += max(min(width, _LATEX_LONG_TEXT), *map(len, parts)) + 1
     lines = [
         r"\begin{table}",
-        r"\centering\small",
+        r"\centering\setlength{\tabcolsep}{3pt}",
+        r"\small" if characters <= 66 else r"\footnotesize" if characters <= 74 else r"\scriptsize",
         rf"\caption{{{_latex_text(table.title)}}}",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
-        line(heading for heading, _ in table.columns),
+        " & ".join(headings) + r" \\",
         r"\midrule",
-        *map(line, table.texts()),
+        *(" & ".join(map(_latex_text, row)) + r" \\" for row in rows),
         r"\bottomrule",
         r"\end{tabular}",
-        *(rf"\par\smallskip{{\footnotesize {_latex_text(note)}\par}}" for note in table.footnotes),
+        *(rf"\par\smallskip {_latex_text(note)}" for note in table.footnotes),
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

@@ -5,7 +5,6 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import cycle
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -75,8 +74,10 @@ def drawn(plot: Chart | HeatMap, *, synthetic: bool) -> Picture:
 
 def _chart(axes: Axes, chart: Chart) -> None:
     lines = []
-    styles = zip(cycle(COLOURS), cycle(_MARKERS), cycle(np.repeat(_DASHES, len(COLOURS))))
-    for series, (colour, marker, dashes) in zip(chart.series, styles, strict=False):
+    for number, series in enumerate(chart.series):
+        style = number if series.colour is None else series.colour
+        colour, marker = COLOURS[style % len(COLOURS)], _MARKERS[style % len(_MARKERS)]
+        dashes = _DASHES[style // len(COLOURS) % len(_DASHES)]
         x: Any = [short(value) if isinstance(value, str) else value for value in series.x]
         marked = len(x) <= _MOST_MARKS or not series.joined
         lines += axes.plot(
@@ -86,7 +87,8 @@ def _chart(axes: Axes, chart: Chart) -> None:
             linestyle=dashes if series.joined else "",
             linewidth=1.4,
             marker=marker if marked else "",
-            markersize=4,
+            markersize=4 if series.joined else 6,
+            markerfacecolor=colour if series.joined else "white",
             zorder=2 if series.joined else 3,
         )
         if series.ranges:

@@ -24,6 +24,8 @@ class Series(NamedTuple):
     ranges: Sequence[tuple[float, float]] = ()
     """The lowest and highest value around each of `y`."""
     joined: bool = True
+    colour: int | None = None
+    """Series with the same number share a colour. By default each has its own."""
 
 
 class Chart(NamedTuple):

@@ -122,15 +122,15 @@ def _times(name: str, rows: Sequence[Row]) -> Table:
 def _curves(name: str, rows: Sequence[Row]) -> Chart:
     (key,) = rows[0].claim.point
     series = []
-    for (method, preset), group in groupby(rows, lambda row: (row.claim.method, row.claim.preset)):
+    groups = groupby(rows, lambda row: (row.claim.method, row.claim.preset))
+    for colour, ((method, preset), group) in enumerate(groups):
         points = [(row.claim.point[key], row) for row in group]
-        if published := {x: row.claim.published for x, row in points if row.claim.published}:
-            series += [
-                Series(f"{method}, published", [*published], [*published.values()], (), False)
-            ]
+        if cited := {x: row.claim.published for x, row in points if row.claim.published}:
+            label, rates = f"{method}, published", list(cited.values())
+            series += [Series(label, list(cited), rates, joined=False, colour=colour)]
         if ours := {x: row.splits for x, row in points if row.splits}:
             means, ranges = [r.accuracy for r in ours.values()], [r.extremes for r in ours.values()]
-            series += [Series(f"{preset}, measured", [*ours], means, ranges)]
+            series += [Series(f"{preset}, measured", list(ours), means, ranges, colour=colour)]
     axis = Axis("Symbols", "log") if key == "symbols" else Axis("Training images for each person")
     note = "Measured: the mean, and the range over random splits."
     return Chart(name, TITLES[name], axis, RECOGNITION_RATE, series, note)

@@ -1,5 +1,6 @@
 """The report of a sweep."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
@@ -12,7 +13,7 @@ from hmmface_cli.experiments.sweeps import Contest, Sweep, Tried
 from hmmface_cli.reports.documents import Document, dataset_document, result_document
 from hmmface_cli.reports.report import Axis, Chart, HeatMap, Report, Series
 from hmmface_cli.reports.summaries import described, described_split, results_table, runs_sheet
-from hmmface_cli.reports.table import RANGE, RATE, Cell, Column, Table
+from hmmface_cli.reports.table import COUNT, RANGE, RATE, Cell, Column, Table
 from hmmface_cli.reports.terminal import MOST_ROWS
 
 MOST_KEYS_MAPPED = 4
@@ -48,7 +49,7 @@ def sweep_report(name: str, sweep: Sweep) -> Report:
     )
 
 
-def point_text(point: Point) -> str:
+def _point_text(point: Point) -> str:
     return ", ".join(f"{key}={_text(value)}" for key, value in point.items())
 
 
@@ -94,9 +95,13 @@ def _text(value: Any) -> str:
 
 
 def _skipped(sweep: Sweep) -> Iterator[Table]:
-    if sweep.skipped:
-        rows = [(point_text(point), reason) for point, reason in sweep.skipped]
-        yield Table("skipped", "Skipped as impossible", [Column("Setting"), Column("Reason")], rows)
+    reasons = defaultdict(list)
+    for point, reason in sweep.skipped:
+        reasons[reason].append(point)
+    if reasons:
+        columns = [Column("Reason"), Column("Settings", COUNT), Column("The first")]
+        rows = [(reason, len(points), _point_text(points[0])) for reason, points in reasons.items()]
+        yield Table("skipped", "Skipped as impossible", columns, rows)
 
 
 def _winners(sweep: Sweep) -> Iterator[Table]:
@@ -104,7 +109,7 @@ def _winners(sweep: Sweep) -> Iterator[Table]:
         return
     rows = [
         (
-            point_text(winner.point),
+            _point_text(winner.point),
             winner.result.accuracy,
             nested.accuracy if nested else None,
             nested.interval if nested else None,

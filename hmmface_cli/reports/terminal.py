@@ -1,5 +1,6 @@
 """A table for the terminal."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -41,12 +42,13 @@ class _Fitted:
         rows, room = list(self.table.texts()), options.max_width
         widths = _widths(columns, rows, room)
         gap = 2 if sum(widths) + 2 * (len(widths) - 1) <= room else 1
-        for group in _groups(widths, gap, room):
+        labels = next((index for index, column in enumerate(columns) if column.format), 1)
+        for group in _groups(widths, labels if sum(widths[:labels]) < room / 2 else 1, gap, room):
             grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
             grid.padding = (0, gap - 1, 0, 0)
             for index in group:
                 grid.add_column(
-                    Text(columns[index].heading),
+                    Text(_broken(columns[index].heading, widths[index])),
                     justify="right" if columns[index].format else "left",
                     overflow="fold",
                     max_width=widths[index],
@@ -63,7 +65,7 @@ def _widths(columns: Sequence[Column], rows: Sequence[Sequence[str]], room: int)
         texts = [row[index] for row in rows]
         whole, words = _widest(texts), _widest(" ".join(texts).split())
         needs = (whole,) * 3 if numeric else (whole, words, min(words, LONG_WORD))
-        wrapped = _widest(heading.split())
+        wrapped = _widest(_broken(heading, 0).split())
         stages.append([max(whole, cell_len(heading)), *(max(wrapped, need) for need in needs)])
     widths, *floors = map(list, zip(*stages, strict=True))
     for floor in floors:
@@ -77,12 +79,17 @@ def _widest(texts: Iterable[str]) -> int:
     return max(map(cell_len, texts), default=0)
 
 
-def _groups(widths: Sequence[int], gap: int, room: int) -> Iterator[list[int]]:
-    """Columns that are still too many go on below, after the first again."""
-    group = [0]
-    for index in range(1, len(widths)):
-        if len(group) > 1 and sum(widths[each] + gap for each in group) + widths[index] > room:
+def _broken(heading: str, width: int) -> str:
+    """A dotted key that does not fit breaks after its dots."""
+    return heading if cell_len(heading) <= width else re.sub(r"\.(?=[a-z])", ".\n", heading)
+
+
+def _groups(widths: Sequence[int], labels: int, gap: int, room: int) -> Iterator[list[int]]:
+    """Columns that are still too many go on below, after the first `labels` again."""
+    group = list(range(labels))
+    for index in range(labels, len(widths)):
+        if len(group) > labels and sum(widths[each] + gap for each in group) + widths[index] > room:
             yield group
-            group = [0]
+            group = list(range(labels))
         group.append(index)
     yield group

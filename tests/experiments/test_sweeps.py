@@ -120,18 +120,22 @@ def test_a_journal_is_never_mixed_with_another_sweeps(tmp_path):
         with pytest.raises(InputError, match="other settings, data"):
             swept(f"components={values}", folder=tmp_path, **options)
     assert (tmp_path / "trials.jsonl").read_bytes() == journal
-    assert swept("components=2,4", folder=tmp_path, afresh=True).resumed == 0
+    assert swept("components=2,4", folder=tmp_path, force=True).resumed == 0
 
 
 def test_a_torn_line_is_done_again(tmp_path):
     whole = swept("components=2-5", folder=tmp_path)
     journal = tmp_path / "trials.jsonl"
     journal.write_bytes(journal.read_bytes()[:-9])
-    again = swept("components=2-5", folder=tmp_path)
+    again = swept("components=2-5", folder=tmp_path, force=True)
     assert [each.result.rates for each in again.tried] == [e.result.rates for e in whole.tried]
     assert (again.resumed, swept("components=2-5", folder=tmp_path).resumed) == (3, 4)
+    assert swept("components=2-5", folder=tmp_path, force=True).resumed == 0
 
 
 def test_one_sweep_at_a_time_writes_to_a_folder(tmp_path):
-    with open_journal(tmp_path, "", afresh=False), pytest.raises(InputError, match="another sweep"):
-        swept("components=2", folder=tmp_path, afresh=True)
+    with (
+        open_journal(tmp_path, "", 1, force=False),
+        pytest.raises(InputError, match="another sweep"),
+    ):
+        swept("components=2", folder=tmp_path, force=True)

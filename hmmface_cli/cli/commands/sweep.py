@@ -90,7 +90,7 @@ def sweep_command(
             seed=seed,
             inner_folds=inner_folds,
             folder=out,
-            afresh=force,
+            force=force,
             progress=progress,
         )
     if swept.resumed and not as_json:
