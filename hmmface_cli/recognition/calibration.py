@@ -10,7 +10,7 @@ import numpy as np
 
 from hmmface_cli.arrays import Floats, Integers, concatenate
 from hmmface_cli.datasets.dataset import Dataset, Split
-from hmmface_cli.recognition.descriptions import Descriptions
+from hmmface_cli.recognition.descriptions import MEMORY_BUDGET, Descriptions
 from hmmface_cli.recognition.model import Model, train
 from hmmface_cli.recognition.samples import GALLERY, PROBE
 from hmmface_cli.recognition.thresholds import (
@@ -23,6 +23,8 @@ from hmmface_cli.recognition.thresholds import (
 from hmmface_cli.threads import in_threads
 
 FOLDS = 5
+ENOUGH_STRANGERS = 60
+"""Once so many people have been held out, the other folds are skipped."""
 
 # Past these sizes the cost of calibration no longer grows.
 MAX_STRANGERS = 200
@@ -40,6 +42,8 @@ def calibrate(
     people = np.random.default_rng(0).permutation(people)[:MAX_PEOPLE]
     folds = list(_held_out(people))
     probes = _probes(dataset, split.background)
+    room = MEMORY_BUDGET // (descriptions.bytes_per_image * len(split.background))
+    at_once = max(min(jobs, len(folds), room), 1)
 
     def among(images: Integers, chosen: Integers) -> Integers:
         return images[np.isin(dataset.labels[images], chosen)]
@@ -49,14 +53,13 @@ def calibrate(
         background = among(split.background, np.setdiff1d(people, held_out))
         gallery = among(in_modality(dataset, split.background, GALLERY), people)
         fold = Split(background, gallery, among(probes, held_out))
-        jobs_each = max(jobs // len(folds), 1)
-        refitted = train(model.recognizer, descriptions, dataset, fold, jobs_each)
-        scores = refitted.score(descriptions, fold.probes, jobs_each)
+        refitted = train(model.recognizer, descriptions, dataset, fold, jobs // at_once)
+        scores = refitted.score(descriptions, fold.probes, jobs // at_once)
         enrolled = np.unique(dataset.labels[gallery])
         others, new = dataset.labels[fold.probes, None] != enrolled, np.isin(enrolled, held_out)
         return scores[others & ~new], scores[others & new]
 
-    trained, newcomers = concatenate(list(in_threads(stranger_scores, folds, jobs)))
+    trained, newcomers = concatenate(list(in_threads(stranger_scores, folds, at_once)))
     strangers = np.unique(folds)
     curve = tail_curve(trained, len(among(probes, strangers)), len(strangers))
     return Calibration(
@@ -83,7 +86,7 @@ def _probes(dataset: Dataset, background: Integers) -> Integers:
 def _held_out(people: Integers) -> Iterator[Integers]:
     """Equal groups that together hold everybody, or enough people."""
     size = min(max(-(-len(people) // FOLDS), 2), MAX_STRANGERS)
-    for first in range(0, min(len(people), MAX_STRANGERS), size):
+    for first in range(0, min(len(people), ENOUGH_STRANGERS), size):
         yield people.take(range(first, first + size), mode="wrap")
 
 

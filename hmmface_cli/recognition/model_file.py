@@ -38,7 +38,7 @@ def save_model(model: FaceModel, path: str | Path, *, force: bool = True) -> Non
 def check_replaceable(path: Path, *, force: bool = True) -> None:
     """Refuse a folder or a device and, without `force`, a file that training cannot make again."""
     if path.exists() and not path.is_file():
-        raise InputError(f"{path}: not a regular file; give the model a name such as faces.model")
+        raise InputError(f"{path}: not a regular file; give the model a name such as faces.hmmface")
     if force or not path.exists() or not path.stat().st_size:
         return
     try:
@@ -69,7 +69,7 @@ def load_model(path: str | Path) -> FaceModel:
 def update_model(path: str | Path, change: Callable[[FaceModel], FaceModel]) -> FaceModel:
     """Load, change and save a model while other writers wait, so that no change is lost.
 
-    >>> update_model("team.model", lambda model: model.forget("ada"))  # doctest: +SKIP
+    >>> update_model("faces.hmmface", lambda model: model.forget("ada"))  # doctest: +SKIP
     """
     _open(Path(path)).close()  # A mistyped path must not leave a lock file.
     with _lock(Path(path)):

@@ -97,7 +97,7 @@ def each_command():
         "sweep symbols --db orl -j 1",
         "eval --db orl --out report --force -j 1",
         f"segment head {probe}",
-        "data check --db orl",
+        "data check orl",
         "config show best",
     ]:
         (ours,) = best_seconds(hmmface(line), rounds=2)

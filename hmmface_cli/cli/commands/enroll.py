@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from hmmface_cli.recognition.face_model import FaceModel
 
 
-@app.command(epilog="Example: hmmface enroll faces.model ada ada-1.jpg ada-2.jpg")
+@app.command(epilog="Example: hmmface enroll faces.hmmface ada ada-1.jpg ada-2.jpg")
 def enroll(
     model_file: model_options.ModelFile,
     person: model_options.Person,

@@ -9,7 +9,7 @@ from hmmface_cli.cli import model_options, options
 from hmmface_cli.cli.app import app
 
 
-@app.command(epilog="Example: hmmface explain faces.model photo.jpg -o why.png")
+@app.command(epilog="Example: hmmface explain faces.hmmface photo.jpg -o why.png")
 def explain(
     model_file: model_options.ModelFile,
     image: model_options.OneImage,

@@ -4,7 +4,7 @@ from hmmface_cli.cli import model_options, options
 from hmmface_cli.cli.app import app
 
 
-@app.command(epilog="Example: hmmface forget faces.model ada")
+@app.command(epilog="Example: hmmface forget faces.hmmface ada")
 def forget(
     model_file: model_options.ModelFile,
     person: model_options.Person,

@@ -4,7 +4,7 @@ from hmmface_cli.cli import console, model_options, options
 from hmmface_cli.cli.app import app
 
 
-@app.command(epilog="Example: hmmface identify faces.model new-photos --top 3")
+@app.command(epilog="Example: hmmface identify faces.hmmface new-photos --top 3")
 def identify(
     model_file: model_options.ModelFile,
     images: model_options.Images,

@@ -10,7 +10,7 @@ from hmmface_cli.cli.app import app
 from hmmface_cli.config.presets import DEFAULT_PRESET
 
 
-@app.command(epilog="Example: hmmface train --db my-photos -c best -o faces.model")
+@app.command(epilog="Example: hmmface train --db my-photos -c best -o faces.hmmface")
 def train(
     database: options.Database,
     output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The model's file.")],

@@ -8,7 +8,7 @@ from hmmface_cli.cli.app import app
 REJECTED = 1
 
 
-@app.command(epilog="Example: hmmface verify faces.model ada photo.jpg --far 0.001")
+@app.command(epilog="Example: hmmface verify faces.hmmface ada photo.jpg --far 0.001")
 def verify(
     model_file: model_options.ModelFile,
     person: model_options.Person,

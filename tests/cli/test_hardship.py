@@ -1,0 +1,155 @@
+"""Real processes that are killed, race one another, or run short of disk, memory or rights."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import PIL.Image
+import pytest
+
+import hmmface_cli
+from hmmface_cli import load_model, save_model, train
+from tests.models.make import faces
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's resource limits")
+
+MAIN = "from hmmface_cli.cli.main import main; main()"
+
+PAUSE_WHILE_WRITING = """
+import sys
+from hmmface_cli.recognition import model_file
+
+def paused(archive, name, tree, write=model_file.write_tree):
+    if name == "owners":
+        print("writing", flush=True)
+        sys.stdin.readline()
+    return write(archive, name, tree)
+
+model_file.write_tree = paused
+"""
+
+EACH_UNDER_A_MEMORY_CAP = """
+import resource, sys
+import hmmface_cli.api.training
+from hmmface_cli.cli.main import main
+
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + (150 << 20),) * 2)
+for option in sys.argv[1:]:
+    try:
+        main(["train", "--db", "demo", "-o", "model", option])
+    except SystemExit as stop:
+        print(stop.code)
+"""
+
+
+def start(code, *arguments, **options):
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    return subprocess.Popen(command, text=True, **pipes, **options)
+
+
+def writing_enrolment(model, person):
+    """An `enroll` that has written half of the new file, and goes on at a line of input."""
+    process = start(PAUSE_WHILE_WRITING + MAIN, "enroll", model, person, "face.png")
+    assert process.stdout.readline() == "writing\n", process.stderr.read()
+    return process
+
+
+def leftovers():
+    return list(Path().glob(".*.partial"))
+
+
+@pytest.fixture
+def model(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    PIL.Image.fromarray(faces(1, 1, seed=1).images[0]).save("face.png")
+    save_model(train(faces(5, 2), "nearest-pixel"), "model")
+    return Path("model")
+
+
+@pytest.mark.parametrize("blow", [signal.SIGKILL, signal.SIGINT])
+def test_a_kill_during_enroll_damages_nothing(hmmface, model, blow):
+    before = model.read_bytes()
+    with writing_enrolment(model, "ada") as process:
+        assert leftovers()[0].stat().st_size
+        process.send_signal(blow)
+        assert process.wait(60) != 0
+        assert "Traceback" not in process.stderr.read()
+    assert model.read_bytes() == before
+    assert hmmface("enroll", model, "bo", "face.png").status == 0
+    assert load_model(model).people[5:] == ("bo",)
+    assert not leftovers()
+
+
+def test_two_enrolments_at_once_are_both_kept(model):
+    announcing = f"import hmmface_cli.recognition.model_file; print(flush=True); {MAIN}"
+    with (
+        writing_enrolment(model, "ada") as first,
+        start(announcing, "enroll", model.resolve(), "bo", "face.png") as second,
+    ):
+        second.stdout.readline()
+        time.sleep(1)
+        assert second.poll() is None
+        assert len(load_model(model).people) == 5
+        for process in (first, second):
+            assert process.communicate("\n", timeout=60)[1] == ""
+    assert load_model(model).people[5:] == ("ada", "bo")
+
+
+@pytest.mark.parametrize("share", [0, 0.5, 1])
+def test_a_full_disk_damages_nothing(hmmface, model, share):
+    import resource
+
+    before, limits = model.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (int(share * len(before)), limits[1]))
+    try:
+        outcome = hmmface("enroll", model, "ada", "face.png")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert outcome == (1, "", "Error: model: File too large\n")
+    assert model.read_bytes() == before
+    assert not leftovers()
+
+
+def test_each_config_limit_is_refused_in_little_memory(tmp_path):
+    with (tmp_path / "huge.yaml").open("wb") as file:
+        file.truncate(1 << 32)
+    (tmp_path / "deep.yaml").write_text("image: " + "[" * 100_000)
+    aliases = (f"k{n + 1}: &k{n + 1} [{f'*k{n}, ' * 50}]" for n in range(10))
+    (tmp_path / "aliases.yaml").write_text("\n".join(["k0: &k0 x", *aliases]))
+    limits = {
+        "--config=huge.yaml": "256 KiB",
+        "--config=deep.yaml": "16 levels",
+        "--config=aliases.yaml": "20,000 values",
+        "--set=quantization.levels=100000": "1,000,000 symbols",
+        "--set=quantization.symbols=1000000000": "4096",
+        "--set=model.states=1000000000": "model.states",
+        "--set=image.height=1000000000": "512",
+    }
+    out, err = start(EACH_UNDER_A_MEMORY_CAP, *limits, cwd=tmp_path).communicate(timeout=60)
+    assert out.split() == ["2"] * len(limits), err
+    for line, limit in zip(err.splitlines(), limits.values(), strict=True):
+        assert limit in line
+
+
+def test_an_install_that_cannot_be_written_to_works(model, tmp_path):
+    """Root ignores permissions, so each cache's path is blocked by a file instead."""
+    package, install = Path(hmmface_cli.__file__).parent, tmp_path / "install" / "hmmface_cli"
+    shutil.copytree(package, install, ignore=shutil.ignore_patterns("__pycache__"))
+    for module in install.rglob("__init__.py"):
+        module.with_name("__pycache__").touch()
+    before = sorted(install.rglob("*"))
+    nowhere = str(tmp_path / "face.png" / "nowhere")
+    blocked = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], nowhere)
+    Path("config.yaml").write_text("method: lbph")
+    save_model(train(faces(5, 2), "config.yaml"), model)
+    code = f"import hmmface_cli; assert hmmface_cli.__file__.startswith({str(install)!r}); {MAIN}"
+    environment = os.environ | blocked | {"PYTHONPATH": str(install.parent)}
+    out, err = start(code, "identify", model, "face.png", env=environment).communicate(timeout=120)
+    assert (err, "of 1 image" in out) == ("", True)
+    assert sorted(install.rglob("*")) == before
