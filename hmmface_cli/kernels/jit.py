@@ -48,15 +48,19 @@ def kernel(function: Function, variant: str = "", *, allocates: bool = True) -> 
 
 
 def inline(function: Function) -> Function:
-    """Compile a function that only kernels call, into each of them."""
-    return cast(
-        Function, numba.njit(**OPTIONS, forceinline=True, no_cpython_wrapper=True)(function)
-    )
+    """Compile a function that only kernels call, into each of them.
+
+    It always counts references. Left to itself it would follow its first caller, and a later one
+    that counts them would free an array twice.
+    """
+    compiled = numba.njit(**OPTIONS, _nrt=True, forceinline=True, no_cpython_wrapper=True)(function)
+    return cast(Function, compiled)
 
 
 def by_precision(function: Function) -> dict[Any, Function]:
-    """A kernel for each of the dtypes float32 and float64."""
-    return {np.dtype(name): kernel(function, name) for name in ("float32", "float64")}
+    """A kernel that never allocates, for each of the dtypes float32 and float64."""
+    names = "float32", "float64"
+    return {np.dtype(name): kernel(function, name, allocates=False) for name in names}
 
 
 def plain(array: Any, dtype: Any = np.float64) -> Any:
