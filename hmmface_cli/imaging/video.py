@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import PIL.Image
@@ -94,14 +94,14 @@ def _video(path: str) -> Iterator[Frame]:
             'not an image, and a video needs PyAV: run `pip install ".[video]"` in the checkout,'
             " or `pip install av`"
         ) from None
-    options = {"format_whitelist": _CONTAINERS}
-    with (
-        Path(path).open("rb") as file,
-        av.open(file, "r", container_options=options, metadata_errors="replace") as container,
-    ):
+    options: dict[str, Any] = {"container_options": {"format_whitelist": _CONTAINERS}}
+    if hasattr(av.container.Container, "metadata_errors"):
+        options["metadata_errors"] = "replace"  # Else an older PyAV refuses a title in Latin-1.
+    with Path(path).open("rb") as file, av.open(file, "r", **options) as container:
         for stream in container.streams.video[:1]:
-            check_size(stream.width or 1, stream.height or 1)
-            stream.thread_type = "AUTO"
+            decoder = stream.codec_context
+            check_size(decoder.width or 1, decoder.height or 1)
+            decoder.thread_type = "AUTO"
             seconds = float(1 / stream.guessed_rate) if stream.guessed_rate else DEFAULT_SECONDS
             for frame in container.decode(stream):
                 image = frame.to_ndarray(format="rgb24")

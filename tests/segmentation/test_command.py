@@ -1,5 +1,6 @@
 import csv
 import json
+import struct
 import sys
 from pathlib import Path
 
@@ -21,16 +22,14 @@ def pictures(talk, tmp_path, monkeypatch):
     return frames
 
 
-def save_clip(name, pictures, rotation=0):
+def save_clip(name, pictures):
     if name.endswith(".mp4"):
         av = pytest.importorskip("av")
         with av.open(name, "w") as container:
-            turned = [picture.rotate(-rotation, expand=True) for picture in pictures]
+            container.metadata["title"] = "Renee talks"
             stream = container.add_stream("mpeg4", 25, bit_rate=4_000_000)
-            stream.width, stream.height = turned[0].size
-            if rotation:
-                stream.set_display_rotation(rotation)
-            for picture in turned:
+            stream.codec_context.width, stream.codec_context.height = pictures[0].size
+            for picture in pictures:
                 container.mux(stream.encode(av.VideoFrame.from_image(picture)))
             container.mux(stream.encode())
     elif "." in name:
@@ -75,9 +74,21 @@ def test_lips_and_head_from_every_kind_of_clip(hmmface, pictures, talk, source):
 
 
 def test_a_phones_sideways_video_is_turned_upright(pictures):
-    save_clip("phone.mp4", pictures[:2], rotation=90)
+    save_clip("phone.mp4", [picture.rotate(90, expand=True) for picture in pictures[:2]])
+    upright, clockwise = (
+        struct.pack(">9i", a << 16, b << 16, 0, -b << 16, a << 16, 0, 0, 0, 1 << 30)
+        for a, b in ((1, 0), (0, 1))
+    )
+    before, _, after = Path("phone.mp4").read_bytes().rpartition(upright)  # The track's matrix.
+    Path("phone.mp4").write_bytes(before + clockwise + after)
     frame = next(read_frames("phone.mp4"))
     assert np.abs(frame.image - np.asarray(pictures[0], float)).mean() < 8
+
+
+def test_a_title_that_is_not_utf8(pictures):
+    save_clip("old.mp4", pictures[:2])
+    Path("old.mp4").write_bytes(Path("old.mp4").read_bytes().replace(b"Renee", b"Ren\xe9e"))
+    assert len(list(read_frames("old.mp4"))) == 2
 
 
 @pytest.mark.parametrize("box", ["96,115,145,138", "96 115 145 138", "(96.0, 115, 145, 138)"])
