@@ -37,7 +37,7 @@ def map_trees(function: Callable[..., Any], tree: Tree, *others: Tree) -> Tree:
     if first is None:
         return tree
     if isinstance(first, tuple):
-        children = [map_trees(function, *nodes) for nodes in zip(first, *others, strict=True)]  # type: ignore[call-overload]
+        children = [map_trees(function, *nodes) for nodes in zip(first, *others, strict=True)]
         first = getattr(first, "_make", tuple)(children)
     else:
         first = function(first, *others)

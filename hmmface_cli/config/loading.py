@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, SerializeAsAny
 
@@ -18,7 +18,6 @@ from hmmface_cli.config.yaml import read_yaml
 from hmmface_cli.errors import InputError
 
 Source = str | Path | Mapping[str, Any] | Config
-Class = TypeVar("Class", bound=type)
 
 
 def load_config(
@@ -80,7 +79,7 @@ def _preset(name: str) -> Path:
     return presets()[name.lower()]
 
 
-def _descendants(parent: Class) -> list[Class]:
+def _descendants(parent: type[Config]) -> list[type[Config]]:
     return [kin for child in parent.__subclasses__() for kin in (child, *_descendants(child))]
 
 

@@ -5,12 +5,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
+from hmmface_cli.config.factors import closest_factors
 from hmmface_cli.config.section import AnyCase, Section, listed
 from hmmface_cli.config.windows import PAPER_COEFFICIENTS, WindowedConfig
 
 MAX_STATES = 512
 MAX_SYMBOLS = 1_000_000
 MAX_CODEBOOK = 4096
+DEFAULT_CODEBOOK = 256
 MAX_COMPONENTS = 64
 MAX_FULL_DIMENSIONS = 64
 MAX_PARAMETERS = 2_000_000
@@ -30,7 +32,8 @@ class QuantizationConfig(Section):
     levels: Annotated[dict[str, PositiveInt], BeforeValidator(_named_levels)] = Field(
         {"sigma1": 10, "sigma2": 7, "u11": 18}
     )
-    symbols: int = Field(256, ge=1, le=MAX_CODEBOOK)
+    symbols: int | None = Field(None, ge=1, le=MAX_SYMBOLS)
+    """The size of a codebook, or a total to which the levels are scaled."""
 
 
 class EmissionsConfig(Section):
@@ -76,12 +79,15 @@ class MarkovConfig(WindowedConfig):
     @property
     def levels(self) -> list[int]:
         """The number of levels of each feature."""
-        levels = self.quantization.levels
-        return [levels.get(name) or levels["all"] for name in self.feature_names]
+        named, symbols = self.quantization.levels, self.quantization.symbols
+        levels = [named.get(name) or named["all"] for name in self.feature_names]
+        return closest_factors(symbols, levels) if symbols else levels
 
     @property
     def alphabet(self) -> int:
-        return math.prod(self.levels) if self.uniform else self.quantization.symbols
+        if self.uniform:
+            return math.prod(self.levels)
+        return self.quantization.symbols or DEFAULT_CODEBOOK
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
@@ -100,6 +106,8 @@ class MarkovConfig(WindowedConfig):
     def _discrete_size(self) -> int:
         if self.uniform:
             self._check_levels()
+        elif self.alphabet > MAX_CODEBOOK:
+            raise ValueError(f"quantization.symbols: a codebook has at most {MAX_CODEBOOK}")
         training = self.training
         lists_all = self.model.smoothing or {training.adaptation, training.refinement} != {"none"}
         return self.alphabet if lists_all else 1

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from typing import Any
 
+from hmmface_cli.config.presets import presets
 from hmmface_cli.config.section import Section
 from hmmface_cli.config.yaml import normal_key, parse_yaml
 from hmmface_cli.errors import InputError
@@ -29,8 +30,17 @@ def overridden(settings: Section, overrides: Mapping[str, Any]) -> dict[str, Any
         node: Any = tree
         try:
             for part in parents:
-                node = node[int(part)] if isinstance(node, list) else node.setdefault(part, {})
+                node = _section(node, part)
             node[int(last) if isinstance(node, list) else last] = deepcopy(value)
         except (AttributeError, IndexError, TypeError, ValueError):
             raise InputError(f"{key}: no such key") from None
     return tree
+
+
+def _section(node: Any, part: str) -> Any:
+    """What `node` holds under `part`. A preset that was just named there is opened."""
+    place = int(part) if isinstance(node, list) else part
+    child = node[place] if isinstance(node, list) else node.setdefault(part, {})
+    if isinstance(child, str) and child.lower() in presets():
+        node[place] = {"extends": child}
+    return node[place]

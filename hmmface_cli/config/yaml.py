@@ -49,7 +49,7 @@ def normal_key(key: str) -> str:
 
 def _with_plain_spaces(content: bytes | str) -> str:
     """The text with the tabs and no-break spaces that editors and web pages leave, as spaces."""
-    text = Reader(content).prefix(MAX_BYTES).rstrip("\0")  # type: ignore[no-untyped-call]
+    text = Reader(content).prefix(MAX_BYTES).rstrip("\0")
     return str(text).expandtabs(4).replace("\N{NO-BREAK SPACE}", " ")
 
 
@@ -63,9 +63,9 @@ class _Loader(yaml.BaseLoader):
         root = self.get_single_node()
         return None if root is None else self._plain(root, 0)
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         self.depth += 1
-        self._check_size(self.depth, self.get_mark())  # type: ignore[no-untyped-call]
+        self._check_size(self.depth, self.get_mark())
         node = super().compose_node(parent, index)
         self.depth -= 1
         return node

@@ -33,12 +33,12 @@ def estimate(
         pooled = evidence.sum(tied, keepdims=True)
         covariances = (evidence * covariances).sum(tied, keepdims=True)
         covariances, evidence = covariances / np.maximum(pooled, LEAST_COUNT), pooled
-    covariances = _floored(covariances, floor, full=previous.full)
+    floored = _floored(covariances, floor, full=previous.full)
     total = counts.sum(-1, keepdims=True)
     return Mixtures(
         np.where(total > LEAST_COUNT, counts / np.maximum(total, LEAST_COUNT), previous.weights),
         np.where(seen[..., None], means, previous.means),
-        np.where(evidence > 0, covariances, previous.covariances),
+        np.where(evidence > 0, floored, previous.covariances),
     )
 
 

@@ -80,6 +80,12 @@ class Polynomials(NamedTuple):
         matrices = np.ascontiguousarray(by_component, np.result_type(dtype, np.float32))
         return Polynomials(matrices, coefficients.shape[:-2])
 
+    @staticmethod
+    def each_of(coefficients: Floats, dtype: DTypeLike) -> list["Polynomials"]:
+        """One for each group in (groups, mixtures, components, terms)."""
+        groups = np.ascontiguousarray(coefficients.transpose(0, 2, 3, 1), dtype)
+        return [Polynomials(matrices, coefficients.shape[1:2]) for matrices in groups]
+
     def log_density(self, terms: Floats, out: Floats | None = None) -> Floats:
         """Monomials, (points, terms), to (points, ...)."""
         components, _, mixtures = self.matrices.shape

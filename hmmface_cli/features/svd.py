@@ -18,11 +18,11 @@ def svd_features(images: Floats, windows: Windows, names: Sequence[str]) -> Floa
     down, across = windows
     strips = sliding_window_view(images, across.size, axis=2)[:, :, :: across.step].swapaxes(1, 2)
     strips = strips.reshape(-1, down.length, across.size)
-    needed_rows = {"s": lambda name: 1, "u": lambda name: int(name[1]), "v": lambda name: down.size}
-    rows = max(needed_rows[name[0]](name) for name in names)
-    values, left = block_svd(
-        strips, down.size, down.step, max(int(name[-1]) for name in names), rows
-    )
+    rows = max((int(name[1]) for name in names if name[0] == "u"), default=1)
+    if any(name[0] == "v" for name in names):
+        rows = down.size
+    ranks = max(int(name[-1]) for name in names)
+    values, left = block_svd(strips, down.size, down.step, ranks, rows)
 
     def coefficient(name: str) -> Floats:
         rank = int(name[-1]) - 1
@@ -32,7 +32,7 @@ def svd_features(images: Floats, windows: Windows, names: Sequence[str]) -> Floa
         if name[0] == "u":
             return left[..., entry, rank]
         column = sliding_window_view(strips[..., entry], down.size, axis=1)[:, :: down.step]
-        scaled = np.einsum("...i,...i->...", column, left[..., rank])  # σv = Xᵀu
+        scaled: Floats = np.einsum("...i,...i->...", column, left[..., rank])  # σv = Xᵀu
         return scaled / np.where(values[..., rank] > 0, values[..., rank], np.inf)
 
     features = np.stack([coefficient(name) for name in names], axis=-1)

@@ -1,7 +1,7 @@
 """A bank of HMMs for any sequences, behind an interface that checks what it is given."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -55,19 +55,20 @@ class HiddenMarkovModels:
     def fit(self, sequences: Iterable[ArrayLike], labels: ArrayLike | None = None) -> Self:
         """Train one model for each distinct label, or a single one without labels."""
         start = self.start or ("clusters" if self.topology == "ergodic" else "strips")
-        settings = validate(SequenceSettings, asdict(self) | {"start": start})
+        given = {name: getattr(self, name) for name in SequenceSettings.model_fields}
+        settings = validate(SequenceSettings, given | {"start": start})
         data = checked_sequences(sequences)
         labels = np.zeros(len(data.lengths), int) if labels is None else np.asarray(labels)
         if labels.shape != data.lengths.shape:
             raise InputError(f"labels: expected one for each of {len(data.lengths)} sequences")
         names, owners = np.unique(labels, return_inverse=True)
-        order = np.argsort(owners, kind="stable")
+        if (np.diff(owners) < 0).any():
+            order = np.argsort(owners, kind="stable")
+            data, owners = data.select(order), owners[order]
         trainer = self._on_symbols if data.observations.ndim == 1 else self._on_vectors
         structure = Linear.initial(len(names), settings.states, settings.topology)
         options = Training(settings.max_iterations, settings.tolerance, self.algorithm == "viterbi")
-        self._bank, self.history_ = trainer(
-            structure, data.select(order), owners[order], settings, options
-        )
+        self._bank, self.history_ = trainer(structure, data, owners, settings, options)
         self.labels_ = names
         return self
 
@@ -154,11 +155,12 @@ class HiddenMarkovModels:
         settings: SequenceSettings,
         options: Training,
     ) -> Trained:
-        full, variances = settings.covariance == "full", data.observations.var(axis=0)
-        if full and len(variances) > MAX_FULL_DIMENSIONS:
+        full, points = settings.covariance == "full", data.observations
+        if full and points.shape[1] > MAX_FULL_DIMENSIONS:
             raise InputError(f"covariance: full allows {MAX_FULL_DIMENSIONS} dimensions")
-        self._origin = data.observations.mean(axis=0)
-        data = data._replace(observations=data.observations - self._origin)
+        self._origin = np.einsum("ij->j", points) / len(points)
+        points -= self._origin  # The checks made this copy.
+        variances = np.einsum("ij,ij->j", points, points) / len(points)
         floor = settings.relative_variance_floor * np.where(variances > 0, variances, 1)
         options = options._replace(variance_floor=floor)
         bank = gaussian_start(

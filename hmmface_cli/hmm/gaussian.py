@@ -70,10 +70,10 @@ class Pairing:
     @cached_property
     def table(self) -> Table:
         values = np.empty((len(self._terms), self._coefficients.shape[1]), self._terms.dtype)
+        polynomials = Polynomials.each_of(self._coefficients, values.dtype)
         for run in owner_runs(self._owners):
             steps = slice(self._sequences.bounds[run.start], self._sequences.bounds[run.stop])
-            polynomials = Polynomials.of(self._coefficients[self._owners[run.start]], values.dtype)
-            polynomials.log_density(self._terms[steps], out=values[steps])
+            polynomials[self._owners[run.start]].log_density(self._terms[steps], out=values[steps])
         return Table.of_logarithms(values)
 
     def statistics(self, visits: NDArray[Any]) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmface_cli.arrays import Floats, Integers
+from hmmface_cli.kernels.peaks import below_peaks
 
 
 class Sequences(NamedTuple):
@@ -75,11 +76,8 @@ class Table(NamedTuple):
         """Values of at most 1, and the logarithm of what each observation's were divided by."""
         if not self.logarithmic:
             return self.values, None
-        peaks = np.maximum.reduce(np.ascontiguousarray(self.values.swapaxes(0, 1)))
-        peaks[np.isneginf(peaks)] = 0
-        return np.exp(self.values - peaks[:, None], dtype=np.float64), peaks[self.rows].astype(
-            float
-        )
+        gaps, peaks = below_peaks(self.values)
+        return np.exp(gaps, out=gaps), peaks[self.rows]
 
 
 def bounds_of(lengths: Sequence[int] | Integers) -> Integers:

@@ -30,11 +30,9 @@ class Linear(NamedTuple):
         """Each observation's state if every sequence is cut into equal strips."""
         lengths = sequences.lengths
         steps = np.arange(sequences.bounds[-1]) - np.repeat(sequences.bounds[:-1], lengths)
-        return (
-            steps
-            * self.chains.states
-            // np.repeat(np.maximum(lengths, self.chains.states), lengths)
-        )
+        states = self.chains.states
+        path: Integers = steps * states // np.repeat(np.maximum(lengths, states), lengths)
+        return path
 
     def likelihoods(self, table: Table, sequences: Sequences, *, best_path: bool) -> Floats:
         """(sequences, models), from a table for all models."""

@@ -44,11 +44,8 @@ class Problem(NamedTuple):
     """Each sequence's chain."""
 
     def plain(self) -> "Problem":
-        return Problem(
-            *map(plain, self[:3]),  # type: ignore[arg-type]
-            plain(self.table, self.table.dtype),
-            *(plain(indices, np.intp) for indices in self[4:]),
-        )
+        dtypes = [np.float64] * 3 + [self.table.dtype] + [np.intp] * 5
+        return Problem._make(map(plain, self, dtypes))
 
 
 class Lattice(NamedTuple):

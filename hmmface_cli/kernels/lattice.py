@@ -45,7 +45,7 @@ def specialised(make: Callable[[int], Function]) -> Callable[[int, Any], Functio
 def aligned(*shape: int) -> Floats:
     """An empty array that starts on a cache line, which makes vector loads a third faster."""
     room = np.empty(math.prod(shape) + 7)
-    first = -ctypes.addressof(ctypes.c_char.from_buffer(room)) % 64 // 8
+    first = -ctypes.addressof(ctypes.c_char.from_buffer(room.data)) % 64 // 8
     return room[first : first + len(room) - 7].reshape(shape)
 
 
@@ -106,19 +106,19 @@ def advance(
             stay = times(arithmetic, previous[cell], transitions[0, cell])
             current[cell] = times(arithmetic, stay, emissions[cell])
         for source in range(width - shift):
-            cell = source + shift
-            stay = times(arithmetic, previous[cell], transitions[0, cell])
+            target = source + shift
+            stay = times(arithmetic, previous[target], transitions[0, target])
             move = times(arithmetic, previous[source], transitions[1, source])
-            current[cell] = times(arithmetic, plus(arithmetic, stay, move), emissions[cell])
+            current[target] = times(arithmetic, plus(arithmetic, stay, move), emissions[target])
         return
     for cell in range(width):
         current[cell] = zero(arithmetic)
     for diagonal in range(len(transitions)):
         sources, targets, count = diagonal_span(diagonal, len(transitions), states, lanes)
         for offset in range(count):
-            source, cell = sources + offset, targets + offset
+            source, target = sources + offset, targets + offset
             move = times(arithmetic, previous[source], transitions[diagonal, source])
-            current[cell] = plus(arithmetic, current[cell], move)
+            current[target] = plus(arithmetic, current[target], move)
     for cell in range(width):
         current[cell] = times(arithmetic, current[cell], emissions[cell])
 

@@ -95,7 +95,7 @@ def _accumulate(
                     for term in range(terms):
                         density += coefficients[mixture, component, term] * monomials[point, term]
                     shares[component] = density
-                    highest = max(highest, density)
+                    highest = max(highest, shares[component])
                 for component in range(components):
                     shares[component] = math.exp(shares[component] - highest)
                     total += shares[component]

@@ -103,7 +103,11 @@ class Vectors(NamedTuple):
         """A Gaussian gives every observation some density already."""
         return bank
 
-    finished = opened = floored
+    def finished(self, bank: Bank) -> Bank:
+        return bank
+
+    def opened(self, bank: Bank) -> Bank:
+        return bank
 
 
 def fit_encoder(config: MarkovConfig, points: Floats) -> Encoder:

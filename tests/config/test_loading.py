@@ -130,3 +130,19 @@ def test_the_symbol_rule_leads_to_the_presets():
     paper = load_config("paper")
     assert load_config(paper, symbol_overrides(paper, 1260)) == paper
     assert load_config(paper, symbol_overrides(paper, 960)) == load_config("paper-yale")
+
+
+def test_a_total_of_symbols_scales_the_levels():
+    config = load_config("paper", {"quantization.symbols": 960})
+    assert config.levels == load_config("paper-yale").levels
+    assert load_config(config, symbol_overrides(config, 24)).alphabet == 24
+
+
+def test_the_symbol_rule_takes_any_number_of_features():
+    settings = {"features.kind": "grey", "quantization.kind": "uniform", "quantization.levels": 2}
+    assert load_config("paper", settings | {"quantization.symbols": 720}).alphabet == 720
+
+
+def test_an_override_reaches_into_a_preset_that_another_names():
+    config = load_config("fusion", {"parts.0": "paper", "parts.0.model.states": 3})
+    assert config.parts[0] == load_config("paper", {"model.states": 3})
