@@ -28,6 +28,7 @@ SCALED, LOGARITHMIC, VITERBI = range(3)
 HEADROOM = 2.0**950
 SAFE = 2.0**-900
 RESCALE_EVERY = 64
+_NARROW = 20  # One lane of so few states has diagonals that are too short to vectorise.
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -90,6 +91,17 @@ def diagonal_span(diagonal: int, diagonals: int, states: int, lanes: int) -> tup
 
 
 @inline
+def arrivals(state: int, diagonals: int, states: int) -> tuple[Any, Any, Any]:
+    """The range of states that lead to `state`. Source i does so on the diagonal `reach` − i."""
+    reach = state + max(diagonals - states, 0)
+    return (
+        np.uintp(max(reach - diagonals + 1, 0)),
+        np.uintp(min(reach + 1, states)),
+        np.uintp(reach),
+    )
+
+
+@inline
 def advance(
     arithmetic: int,
     previous: Floats,
@@ -110,6 +122,15 @@ def advance(
             stay = times(arithmetic, previous[target], transitions[0, target])
             move = times(arithmetic, previous[source], transitions[1, source])
             current[target] = times(arithmetic, plus(arithmetic, stay, move), emissions[target])
+        return
+    if lanes == 1 and states <= _NARROW:
+        for state in range(states):
+            first, end, reach = arrivals(state, len(transitions), states)
+            total = zero(arithmetic)
+            for source in range(first, end):
+                move = times(arithmetic, previous[source], transitions[reach - source, source])
+                total = plus(arithmetic, total, move)
+            current[state] = times(arithmetic, total, emissions[state])
         return
     for cell in range(width):
         current[cell] = zero(arithmetic)

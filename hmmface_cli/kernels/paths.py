@@ -7,7 +7,7 @@ import numpy as np
 from hmmface_cli.arrays import Floats, Integers
 from hmmface_cli.kernels.batches import Lattice, Problem, run_forward
 from hmmface_cli.kernels.jit import by_precision
-from hmmface_cli.kernels.lattice import VITERBI
+from hmmface_cli.kernels.lattice import VITERBI, arrivals
 
 
 def viterbi(problem: Problem, starts: Floats, moves: Floats, path: Integers) -> Floats:
@@ -31,7 +31,7 @@ def _viterbi(
     scores: Floats,
 ) -> None:
     _, diagonals, states = problem.transitions.shape
-    backwards, forward = max(diagonals - states, 0), lattice.forward
+    forward = lattice.forward
     for first in range(0, len(scores), len(lattice.totals)):
         lanes = min(len(lattice.totals), len(scores) - first)
         run_forward(VITERBI, problem, first, lanes, lattice, scores)
@@ -45,14 +45,13 @@ def _viterbi(
                     best, state = ending, candidate
             for step in range(last, 0, -1):
                 visited[step] = column + state
-                best, chosen = -math.inf, backwards
-                reach = state + backwards  # Diagonal d arrives from state `reach` − d.
-                for diagonal in range(max(reach - states + 1, 0), min(reach + 1, diagonals)):
-                    cell = np.uintp((reach - diagonal) * lanes + lane)
-                    arriving = forward[step - 1, cell] + lattice.transitions[diagonal, cell]
-                    if arriving > best:
-                        best, chosen = arriving, diagonal
-                state = reach - chosen
-                moves[chain, chosen, state] += 1
+                lowest, end, reach = arrivals(state, diagonals, states)
+                best = -math.inf
+                for source in range(lowest, end):
+                    cell = source * np.uintp(lanes) + np.uintp(lane)
+                    arriving = forward[step - 1, cell] + lattice.transitions[reach - source, cell]
+                    if arriving >= best:
+                        best, state = arriving, int(np.intp(source))
+                moves[chain, np.intp(reach) - state, state] += 1
             visited[0] = column + state
             starts[chain, state] += 1
