@@ -58,7 +58,7 @@ class TrainingConfig(Section):
     relevance: float = Field(4, gt=0, le=1e9)
     refinement: Annotated[Literal["none", "mmi", "corrective"], AnyCase] = "none"
     refinement_steps: int = Field(4, ge=1, le=MAX_ITERATIONS)
-    refinement_scale: float = Field(1, gt=0, le=1e6)
+    refinement_scale: float = Field(3, gt=0, le=1e6)
 
 
 class MarkovConfig(WindowedConfig):

@@ -13,6 +13,7 @@ from hmmface_cli.hmm.sequences import Sequences
 Criterion: TypeAlias = Callable[[Floats, Integers], tuple[float, Floats]]
 """From (sequences, models) scores and their owners to an objective and its gradient."""
 
+_MARGIN = 2
 _LEAST_PULL = 1e-3
 _SMALLEST_STEP = 2.0**-8
 
@@ -33,13 +34,10 @@ def mutual_information(scores: Floats, owners: Integers) -> tuple[float, Floats]
 
 
 def corrective(scores: Floats, owners: Integers) -> tuple[float, Floats]:
-    """Corrective training: only errors, and near misses within a margin of 1, count."""
-    sequences = np.arange(len(owners))
-    rivals = scores.copy()
-    rivals[sequences, owners] = -np.inf
-    shortfall = np.maximum(1 + rivals.max(axis=1) - scores[sequences, owners], 0)
-    gradient = np.zeros_like(scores)
-    gradient[sequences, rivals.argmax(axis=1)] -= shortfall > 0
+    """Corrective training: only errors, and near misses within a margin, count."""
+    sequences, (leads, rivals) = np.arange(len(owners)), _leads(scores, owners)
+    shortfall, gradient = np.maximum(_MARGIN - leads, 0), np.zeros_like(scores)
+    gradient[sequences, rivals] -= shortfall > 0
     gradient[sequences, owners] += shortfall > 0
     return -float(shortfall.mean()), gradient
 
@@ -55,11 +53,12 @@ def refine(
 ) -> Refined:
     """Take up to `options.iterations` steps, each halved until it raises the objective.
 
-    The criterion sees log-likelihoods for each observation, multiplied by `scale`.
+    Trained models beat their rivals by hundreds of nats, which would leave nothing to learn. So
+    the criterion sees scores in units that make the typical lead at the start `scale`.
     """
 
-    def judge(bank: Bank) -> tuple[float, Floats]:
-        return criterion(scale * bank.score(sequences) / sequences.lengths[:, None], owners)
+    def scores(bank: Bank) -> Floats:
+        return bank.score(sequences) / sequences.lengths[:, None]
 
     def statistics(bank: Bank, pull: Floats) -> Floats:
         models, chosen = np.nonzero(_LEAST_PULL * pull.max() <= pull.T)
@@ -67,14 +66,18 @@ def refine(
             sequences.select(chosen), models, weights=pull[chosen, models]
         ).statistics
 
-    objective, gradient = judge(bank)
+    if bank.structure.shape[0] == 1:
+        return Refined(bank, [0.0])
+    first = scores(bank)
+    unit = max(float(np.median(np.abs(_leads(first, owners)[0]))), 1e-9) / scale
+    objective, gradient = criterion(first / unit, owners)
     objectives, step = [objective], 0.5
     while len(objectives) <= options.iterations and min(gradient.max(), -gradient.min()) > 1e-9:
         towards, away = statistics(bank, gradient), statistics(bank, -gradient)
         emissions: Any = bank.emissions
         while True:
             candidate = Bank(bank.structure, emissions.pushed(towards, away, step, options))
-            objective, gradient = judge(candidate)
+            objective, gradient = criterion(scores(candidate) / unit, owners)
             if objective > objectives[-1]:
                 break
             if (step := step / 2) < _SMALLEST_STEP:
@@ -82,3 +85,10 @@ def refine(
         bank = candidate
         objectives.append(objective)
     return Refined(bank, objectives)
+
+
+def _leads(scores: Floats, owners: Integers) -> tuple[Floats, Integers]:
+    """How far each sequence's own model is ahead of its closest rival, and that rival."""
+    own, others = (np.arange(len(owners)), owners), scores.copy()
+    others[own] = -np.inf
+    return scores[own] - others.max(axis=1), others.argmax(axis=1)

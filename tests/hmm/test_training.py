@@ -208,6 +208,7 @@ def test_refinement_raises_its_objective(shape, emissions, criterion):
     refined = refine(bank, sequences, OWNERS, options, criterion=criterion, scale=1)
     assert len(refined.objectives) > 1
     assert (np.diff(refined.objectives) > 0).all()
-    assert criterion(refined.bank.score(sequences) / 30, OWNERS)[0] == pytest.approx(
-        refined.objectives[-1]
-    )
+    before, after = bank.score(sequences), refined.bank.score(sequences)
+    leads = [row[own] - np.delete(row, own).max() for row, own in zip(before, OWNERS, strict=True)]
+    objectives = [criterion(one / np.median(np.abs(leads)), OWNERS)[0] for one in (before, after)]
+    assert objectives == pytest.approx([refined.objectives[0], refined.objectives[-1]])
