@@ -13,13 +13,19 @@ def person_means(vectors: Floats, labels: Integers) -> Floats:
     return np.array([images.mean(axis=0) for images in own])
 
 
+def deviations(vectors: Floats, labels: Integers) -> Floats:
+    """From each person's mean, for the people who have several images."""
+    repeated = np.bincount(labels)[labels] > 1
+    differences: Floats = (vectors - person_means(vectors, labels)[labels])[repeated]
+    return differences
+
+
 def nuisance_axes(vectors: Floats, labels: Integers, *, most: int, ridge: float) -> Floats:
     """(axes, values) for `suppressed`, which then whitens by the scatter plus `ridge`."""
-    repeated = np.bincount(labels)[labels] > 1
-    if not (most and repeated.any()):
+    within = deviations(vectors, labels)
+    if not (most and len(within)):
         return np.empty((0, vectors.shape[1]), np.float32)
-    deviations = (vectors - person_means(vectors, labels)[labels])[repeated]
-    principal = principal_components(deviations, most)
+    principal = principal_components(within, most)
     removed = 1 - np.sqrt(ridge / (ridge + principal.lengths**2))
     return principal.subspace(np.diag(np.sqrt(removed))).axes
 

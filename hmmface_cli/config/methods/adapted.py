@@ -49,12 +49,16 @@ class TrainingConfig(Section):
     max_iterations: int = Field(3, ge=0, le=MAX_ITERATIONS)
     images: int = Field(40, ge=1, le=1024)
     """The most that the HMM itself is trained on."""
-    relevance: float = Field(3, gt=0, le=1e6)
+    relevance: float = Field(16, gt=0, le=1e6)
 
 
 class ScoringConfig(Section):
-    mirror: float = Field(0.4, ge=0, le=1)
+    mirror: float = Field(0.5, ge=0, le=1)
     """The weight of a face's mirror image."""
+    whiten: bool = True
+    """Whether the textures in each state are decorrelated."""
+    steadiness: float = Field(1.5, ge=0, le=8)
+    """How much more a state counts if it changes little between one person's images."""
     nuisance_axes: int = Field(256, ge=0, le=1024)
     """The most directions of within-person variation that are suppressed."""
     nuisance_ridge: float = Field(0.05, ge=1e-6, le=1e6)

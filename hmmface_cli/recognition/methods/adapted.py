@@ -25,8 +25,10 @@ from hmmface_cli.recognition import supervectors
 from hmmface_cli.recognition.cohort import Cohort, Residuals
 from hmmface_cli.recognition.nearest import flattened, unit_length
 from hmmface_cli.recognition.nuisance import nuisance_axes, person_means, suppressed
+from hmmface_cli.recognition.paired import standardized
 from hmmface_cli.recognition.recognizer import Alignment, Recognizer, Samples
 from hmmface_cli.recognition.samples import at_most
+from hmmface_cli.recognition.whitening import steadiness, transformed, whitening
 
 FAINT = 0.1
 """A window whose log intensity varies by less than this is not brought up to full contrast."""
@@ -50,6 +52,8 @@ class Shared(NamedTuple):
     hmm: Bank
     means: Floats
     """(super-states, states, wavelengths, orientations): the background's textures."""
+    metric: Floats
+    """(super-states, states, textures, textures)"""
     nuisance: Floats
     cohort: Cohort
 
@@ -75,7 +79,7 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
 
     def describe(self, images: Sequence[Image]) -> Faces:
         config, gabor, prepared = self.config, self.config.gabor, self.prepare(images)
-        grey = log_intensity(prepared) if config.logarithm else prepared / 128
+        grey = log_intensity(prepared) if config.logarithm else standardized(prepared)
         textures = gabor_magnitudes(grey, windows_of(config), gabor.wavelengths, gabor.orientations)
         if config.alignment == "textures":
             return Faces(textures.reshape(*textures.shape[:3], -1), textures)
@@ -114,13 +118,15 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
         hmm = self._trained(faces.outlines[_spread(len(labels), self.config.training.images)])
         pooled = self._pooled(hmm, faces)
         means = supervectors.state_means(pooled, background.people)
-        vectors = self._joined(pooled, means)
+        shifts = self._shifts(pooled, means)
+        metric = self._metric(shifts, labels)
+        vectors = _joined(shifts, metric)
         nuisance = nuisance_axes(
             vectors, labels, most=scoring.nuisance_axes, ridge=scoring.nuisance_ridge
         )
         people = unit_length(person_means(suppressed(vectors, nuisance), labels))
         cohort = Cohort.of(people[_spread(len(people), scoring.cohort)])
-        return Shared(hmm, means, nuisance, cohort), people
+        return Shared(hmm, means, metric, nuisance, cohort), people
 
     def _trained(self, outlines: Floats) -> Bank:
         """Segmental training from equal cells."""
@@ -139,15 +145,26 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
     def _pooled(self, hmm: Bank, faces: Faces) -> supervectors.Pooled:
         return supervectors.pool(faces.textures, _paths(hmm, faces.outlines), self.config.shape)
 
-    def _joined(self, pooled: supervectors.Pooled, means: Floats) -> Floats:
-        """(images, values): supervectors of unit length."""
+    def _shifts(self, pooled: supervectors.Pooled, means: Floats) -> Floats:
+        """(images, super-states, states, textures)"""
         shifts = supervectors.shifts(pooled, means, self.config.training.relevance)
         shifts = supervectors.with_mirror_image(shifts, self.config.scoring.mirror)
-        return unit_length(flattened(supervectors.evened(shifts)))
+        return supervectors.evened(shifts).reshape(*shifts.shape[:3], -1)
+
+    def _metric(self, shifts: Floats, labels: Integers) -> Floats:
+        scoring = self.config.scoring
+        axes = whitening(shifts) if scoring.whiten else np.eye(shifts.shape[-1], dtype=np.float32)
+        weights = steadiness(shifts, labels) ** scoring.steadiness
+        return axes * weights[..., None, None]
 
     def _vectors(self, shared: Shared, faces: Faces) -> Floats:
-        vectors = self._joined(self._pooled(shared.hmm, faces), shared.means)
-        return suppressed(vectors, shared.nuisance)
+        shifts = self._shifts(self._pooled(shared.hmm, faces), shared.means)
+        return suppressed(_joined(shifts, shared.metric), shared.nuisance)
+
+
+def _joined(shifts: Floats, metric: Floats) -> Floats:
+    """(images, values): supervectors of unit length."""
+    return unit_length(flattened(transformed(shifts, metric)))
 
 
 def _paths(hmm: Bank, outlines: Floats) -> Integers:
