@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -42,6 +42,9 @@ def make_grid(file: Path | None, assignments: Iterable[str]) -> Grid:
         if key in grid:
             raise InputError(f"{key}: varied twice")
         grid[key] = _values(key, values)
+    for key, other in product(grid, grid):
+        if key in SHORTHANDS and other.startswith(SHORTHANDS[key].rivals):
+            raise InputError(f"{other}: varied twice, as {key} also sets it")
     if not grid:
         raise InputError("nothing to vary: give a YAML file, or --vary model.states=3-9")
     _within_limit(math.prod(map(len, grid.values())))
@@ -53,15 +56,19 @@ def points(grid: Grid) -> Iterator[Point]:
 
 
 def config_at(base: Config, point: Point) -> Config:
-    """`base` with a point's plain keys, and then with its shorthands."""
-    plain = {key: value for key, value in point.items() if key not in SHORTHANDS}
-    config = load_config(base, plain)
-    overrides: dict[str, Any] = {}
-    for key in point.keys() & SHORTHANDS.keys():
-        if not isinstance(point[key], int):
+    """`base` at a point. The keys that must fit each other change in one step."""
+    for key in point:
+        if key in SHORTHANDS and not isinstance(point[key], int):
             raise InputError(f"{key}: expected a whole number, not {point[key]!r:.60}")
-        overrides |= SHORTHANDS[key](config, point[key])
-    return load_config(config, overrides)
+
+    def spelled_out(config: Config, *keys: str) -> dict[str, Any]:
+        parts = (SHORTHANDS[key].overrides(config, point[key]) for key in keys if key in point)
+        return {key: value for part in parts for key, value in part.items()}
+
+    plain = {key: value for key, value in point.items() if key not in SHORTHANDS}
+    # An overlap that is varied comes later, and so replaces the one that follows from the height.
+    config = load_config(base, spelled_out(base, "states", "block_height", "overlap") | plain)
+    return load_config(config, spelled_out(config, "symbols", "train_size"))
 
 
 def default_values(kind: str, config: Config, dataset: Dataset) -> str:
@@ -104,12 +111,18 @@ def _train_size(config: Config, size: int) -> dict[str, Any]:
     return {"split": split}
 
 
-SHORTHANDS: dict[str, Callable[[Config, int], dict[str, Any]]] = {
-    "symbols": symbol_overrides,
-    "states": _states,
-    "block_height": _block_height,
-    "overlap": lambda config, rows: {"blocks.overlap": rows},
-    "train_size": _train_size,
+class Shorthand(NamedTuple):
+    overrides: Callable[[Config, int], dict[str, Any]]
+    rivals: tuple[str, ...] = ()
+    """The starts of the keys that would overrule it, or that it would overrule."""
+
+
+SHORTHANDS = {
+    "symbols": Shorthand(symbol_overrides, ("quantization.levels", "quantization.symbols")),
+    "states": Shorthand(_states, ("model.states",)),
+    "block_height": Shorthand(_block_height, ("blocks.height",)),
+    "overlap": Shorthand(lambda _, rows: {"blocks.overlap": rows}, ("blocks.overlap",)),
+    "train_size": Shorthand(_train_size),
 }
 
 

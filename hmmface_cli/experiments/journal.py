@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 from hmmface_cli.errors import InputError
 
 JOURNAL = "trials.jsonl"
+DOCUMENT = "results.json"
+"""The first file of a report, which is written once the journal is complete."""
 
 
 class Journal(NamedTuple):
@@ -27,7 +29,7 @@ def open_journal(
 ) -> Iterator[Journal]:
     """The journal of the sweep with this identity, which is complete at `length` entries.
 
-    `force` discards a complete journal or another sweep's, but never unfinished work of this one.
+    `force` discards another sweep's journal, but this one's only once it has become a report.
     Without a folder, nothing is kept.
     """
     if folder is None:
@@ -53,7 +55,8 @@ def open_journal(
                 entries.append(json.loads(line[: line.index(b"\n")]))
                 size += len(line)
         foreign = entries[:1] not in ([], [{"sweep": identity}])
-        if force and (foreign or len(entries) > length):
+        reported = len(entries) > length and (folder / DOCUMENT).exists()
+        if force and (foreign or reported):
             entries, size = [], 0
         elif foreign:
             raise InputError(

@@ -30,7 +30,8 @@ class Claim(NamedTuple):
     method: str | None = None
     preset: str | None = None
     our_settings: bool = False
-    split: str | None = None
+    every_choice: bool = False
+    """Whether its splits are every choice of image numbers, and not random."""
     times: Sequence[str] = ()
     """For training and for recognition."""
 
@@ -91,7 +92,7 @@ def reproduce(
         """Of the claim's two cases, which are made when they are first asked for."""
         if claim.preset is None:
             return []
-        splits = DEFAULT_SPLIT, claim.split or f"random:5x{draws}"
+        splits = DEFAULT_SPLIT, "all:5" if claim.every_choice else f"random:5x{draws}"
         return [place(claim.database, claim.preset, split, **claim.point) for split in splits]
 
     planned = {name: [(claim, places(claim)) for claim in part] for name, part in parts.items()}

@@ -29,7 +29,9 @@ def with_details(report: Report, results: Mapping[str, Result]) -> Report:
     named = {name: r.details for name, r in results.items() if r.details and r.details.judgement}
     if not named:
         return report
-    charts = list(metric_charts(named))
+    first = next(iter(results.values()))
+    note = f"On {described(first.dataset)}, {described_split(first)}."
+    charts = [chart._replace(note=note) for chart in metric_charts(named)]
     tables, plots = [*report.tables, *metric_tables(named)], [*report.plots, *charts]
     sheets = [*report.sheets, *map(curve_sheet, charts)]
     for number, (name, details) in enumerate(named.items(), 1):

@@ -1,27 +1,29 @@
 """A report as a folder of files, in every format."""
 
 import json
+import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from hmmface_cli.errors import InputError
-from hmmface_cli.experiments.journal import JOURNAL
+from hmmface_cli.experiments.journal import DOCUMENT, JOURNAL
 from hmmface_cli.files import replacing
 from hmmface_cli.reports.formats import markdown_text, to_latex, to_markdown, write_csv
 from hmmface_cli.reports.report import Report
 
-DOCUMENT = "results.json"
 PAGE = "report.html"
 MOST_ROWS = 1000
 
 
 def check_free(folder: Path, *, force: bool) -> None:
     """Refuse a folder that holds results, unless they are to be replaced."""
-    for path in (folder, *folder.parents):
-        if path.exists() and not path.is_dir():
-            raise InputError(f"{path}: --out needs a folder, and this is a file")
+    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))
+    if not nearest.is_dir():
+        raise InputError(f"{nearest}: --out needs a folder, and this is a file")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"{nearest}: --out needs a folder in which you may write")
     if not force and any((folder / name).exists() for name in (DOCUMENT, JOURNAL, PAGE)):
         raise InputError(f"{folder}: holds other results; add --force to replace them")
 

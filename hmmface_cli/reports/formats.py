@@ -33,6 +33,7 @@ _LATEX_SPECIALS = str.maketrans(
         "×": r"$\times$",
         "≤": r"$\leq$",
         "†": r"\dag{}",
+        "‡": r"\ddag{}",
         "σ": r"$\sigma$",
     }
 )

@@ -114,7 +114,8 @@ def _scale(axes: Axes, side: str, axis: Axis, values: Sequence[Any]) -> None:
     if axis.scale == "normal rate":
         lowest = min((value for value in values if value > 0), default=0.01)
         getattr(axes, f"set_{side}scale")("function", functions=(_deviates, _rates))
-        axes.set(**{f"{side}lim": (min(0.8 * lowest, 0.01), 0.8 if side == "x" else 0.95)})
+        highest = min(max(0.22, *(1.2 * value for value in values)), 0.8 if side == "x" else 0.95)
+        axes.set(**{f"{side}lim": (min(0.8 * lowest, 0.01), highest)})
         ruler.set_major_locator(ticker.FixedLocator(_NORMAL_TICKS))
     elif axis.scale.startswith("log"):
         axes.set(**{f"{side}scale": "log"})

@@ -11,10 +11,10 @@ from hmmface_cli.reports.sweeps import RECOGNITION_RATE
 from hmmface_cli.reports.table import COUNT, RANGE, RATE, Cell, Column, Table
 
 TITLES = {
-    "table1": "Table 1: error rates on ORL, with five training images",
-    "table2": "Table 2: recognition rates on ORL, with five training images",
-    "table3": "Table 3: recognition rates on Yale, with n training images",
-    "figure9": "Figure 9: recognition rate on ORL against the number of symbols",
+    "table1": "Error rates on ORL with five training images (the paper's Table 1)",
+    "table2": "Recognition rates on ORL with five training images (the paper's Table 2)",
+    "table3": "Recognition rates on Yale with n training images (the paper's Table 3)",
+    "figure9": "Recognition rate on ORL by number of symbols (the paper's Figure 9)",
 }
 
 
@@ -48,7 +48,7 @@ def _document(row: Row) -> Document:
 
 
 def _preset(claim: Claim) -> str | None:
-    return claim.preset and claim.preset + "†" * claim.our_settings
+    return claim.preset and claim.preset + "†" * claim.our_settings + "‡" * claim.every_choice
 
 
 def _rates(name: str, rows: Sequence[Row], splits: str) -> Table:
@@ -90,17 +90,17 @@ def _figures(row: Row, *, errors: bool) -> dict[Column, Cell]:
 def _notes(rows: Sequence[Row], splits: str) -> Iterator[str]:
     claims = [row.claim for row in rows]
     yield "Published: as Davari and Miar Naimi (2008) give it. All other figures are measured."
-    yield (
-        f"Mean and range: over {splits}"
-        + ", or over the split that a row names" * any(claim.split for claim in claims)
-        + ". Reach: the share of those splits that reach the published figure."
-    )
+    yield f"Mean and range: over {splits}."
+    yield "Reach: the share of those splits that reach the published figure."
     if any(claim.our_settings for claim in claims):
         yield "† In the method's style: the settings are ours, not its authors'."
+    if any(claim.every_choice for claim in claims):
+        yield "‡ Over every choice of image numbers, the same numbers for all people."
     if any(claim.preset is None for claim in claims):
         yield "A method with no preset is only cited by the paper, and is published only."
     if any(claim.method is None for claim in claims):
         yield "A preset with no method is our addition, set against the paper's own method."
+        yield "Settings of ours were chosen with this database at hand: development figures."
 
 
 def _times(name: str, rows: Sequence[Row]) -> Table:
@@ -116,13 +116,15 @@ def _times(name: str, rows: Sequence[Row]) -> Table:
         "Published times are from their authors' machines; the paper's is a 2.8 GHz Pentium 4.",
         TIMES_NOTE.replace("Times", "Our times"),
     ]
-    return Table(f"{name}-times", "Table 2: time for one image", columns, lines, notes)
+    title = "Times for one image (the paper's Table 2)"
+    return Table(f"{name}-times", title, columns, lines, notes)
 
 
 def _curves(name: str, rows: Sequence[Row]) -> Chart:
     (key,) = rows[0].claim.point
     series = []
-    groups = groupby(rows, lambda row: (row.claim.method, row.claim.preset))
+    random = (row for row in rows if not row.claim.every_choice)
+    groups = groupby(random, lambda row: (row.claim.method, row.claim.preset))
     for colour, ((method, preset), group) in enumerate(groups):
         points = [(row.claim.point[key], row) for row in group]
         if cited := {x: row.claim.published for x, row in points if row.claim.published}:
@@ -130,7 +132,8 @@ def _curves(name: str, rows: Sequence[Row]) -> Chart:
             series += [Series(label, list(cited), rates, joined=False, colour=colour)]
         if ours := {x: row.splits for x, row in points if row.splits}:
             means, ranges = [r.accuracy for r in ours.values()], [r.extremes for r in ours.values()]
-            series += [Series(f"{preset}, measured", list(ours), means, ranges, colour=colour)]
+            label = f"{preset}, measured" + " (development figure)" * (method is None)
+            series += [Series(label, list(ours), means, ranges, colour=colour)]
     axis = Axis("Symbols", "log") if key == "symbols" else Axis("Training images for each person")
     note = "Measured: the mean, and the range over random splits."
     return Chart(name, TITLES[name], axis, RECOGNITION_RATE, series, note)

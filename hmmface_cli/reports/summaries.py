@@ -11,7 +11,8 @@ TIMES_NOTE = "Times are processor time for one image, features included."
 
 
 def described(dataset: Dataset) -> str:
-    extent = f"{len(dataset.people):,} people, {len(dataset.labels):,} images"
+    people = len(dataset.people)
+    extent = f"{people:,} {'person' if people == 1 else 'people'}, {len(dataset.labels):,} images"
     if dataset.modality_names:
         gallery, probes = dataset.modality_names
         extent += f", {probes} to {gallery}"

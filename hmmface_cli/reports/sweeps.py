@@ -1,5 +1,6 @@
 """The report of a sweep."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
@@ -30,9 +31,7 @@ _HEADINGS = {
 
 def sweep_report(name: str, sweep: Sweep) -> Report:
     first = sweep.tried[0].result
-    title = f"{name} on {described(first.dataset)}"
-    if all(tried.result.config.split == first.config.split for tried in sweep.tried):
-        title += f", {described_split(first)}"
+    title = _title(name, sweep)
     rows = list(sweep.tried)
     if len(rows) > MOST_ROWS:
         rows.sort(key=lambda tried: -tried.result.accuracy)
@@ -47,6 +46,17 @@ def sweep_report(name: str, sweep: Sweep) -> Report:
         list(_plots(title, sweep)),
         journalled=True,
     )
+
+
+def _title(name: str, sweep: Sweep) -> str:
+    """It says only what holds for every row."""
+    results = [tried.result for tried in sweep.tried]
+    databases = {described(result.dataset) for result in results}
+    splits = {described_split(result) for result in results}
+    if "train_size" in sweep.grid:
+        splits = {re.sub(r":\s*\d+", ":n", split, count=1) for split in splits}
+    database = databases.pop() if len(databases) == 1 else results[0].dataset.name
+    return f"{name} on {database}" + (f", {splits.pop()}" if len(splits) == 1 else "")
 
 
 def _point_text(point: Point) -> str:

@@ -54,8 +54,8 @@ def grids():
     grid("7", "--jobs", "2")
     _, small_memory = grid("12", "--jobs", "1")
     plain, _ = grid("3-12", "--jobs", "1", "--inner-folds", "0")
-    nested, memory = grid("3-12", "--jobs", "1")
-    threaded, _ = grid("3-12", "--jobs", "2")
+    rounds = [[grid("3-12", "--jobs", jobs) for jobs in "12"] for _ in range(2)]
+    (nested, memory), (threaded, _) = map(min, zip(*rounds, strict=True))
     report("One of 1,000 settings, whole process", plain / 1000, 0.015, "the budget")
     report("The same with nested validation, 3 trials", nested / 1000, 0.015, "the budget")
     report("The same with `--jobs 2`", threaded / 1000, nested / 1000, "`--jobs 1`")

@@ -25,4 +25,5 @@ def test_configs_must_agree_on_the_split_and_the_images(hmmface, command, tmp_pa
     assert "give --split" in hmmface(*command).err
     (tmp_path / "weak.yaml").write_text("extends: eigenfaces\ndataset: {people: 3}")
     assert "read different images" in hmmface(*command).err
+    assert "in nearest-pixel: components" in hmmface(*command, "--set", "components=2").err
     assert "two or more" in hmmface(*command[:5]).err

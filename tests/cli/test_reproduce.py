@@ -14,7 +14,7 @@ def test_the_published_figures_name_presets_that_exist():
     every = [claim for part in get_args(Part) for claim in claims(part)]
     assert {claim.preset for claim in every} <= {None, *presets()}
     yale = [claim.published for claim in claims("table3") if claim.preset == "paper-yale"]
-    assert yale == [0.78, 0.8222, 0.9083, 0.9429, 0.9778, 1, 1, 1, 1, 1]
+    assert yale == [0.78, 0.8222, 0.9083, 0.9429, 0.9778, 1, 1, 1, 1, 1] * 2
 
 
 def test_a_rate_reaches_the_figure_that_it_rounds_to():
@@ -47,5 +47,12 @@ def test_figure_9_is_what_sweep_measures(hmmface, small_orl, tmp_path):
 def test_table_2_labels_what_is_not_the_authors(hmmface, small_orl):
     text = hmmface("reproduce", "table2", "--splits", 1).out
     assert max(map(len, text.splitlines())) <= 80
-    for words in ("n-tuple†", "settings are ours", "published only", "0.63 s", "99.50%"):
+    for words in (
+        "n-tuple†",
+        "settings are ours",
+        "published only",
+        "development figures",
+        "0.63 s",
+        "99.50%",
+    ):
         assert words in text

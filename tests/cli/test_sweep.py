@@ -66,6 +66,12 @@ def test_train_size_keeps_the_kind_of_split(hmmface, faces):
     assert [len(result["runs"]) for result in results["results"]] == [6, 15, 20, 15, 6]
 
 
+def test_the_title_says_only_what_holds_for_every_row(hmmface, faces):
+    options = "--values", "1,2", "--vary", "dataset.people=2,3", "--split", "random:3x2"
+    title = " ".join(hmmface("sweep", "train-size", "--db", faces, *options).out.split())
+    assert ", split random:nx2, seed 0" in title and "2 people" not in title
+
+
 def test_symbols_covers_figure_9(hmmface, faces):
     results = hmmface("sweep", "symbols", "--db", faces, "--json").json["results"]
     levels = {r["setting"]["symbols"]: r["config"]["quantization"]["levels"] for r in results}

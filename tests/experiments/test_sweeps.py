@@ -52,6 +52,8 @@ def test_a_grid_file(tmp_path):
         (["a="], "no values"),
         (["a=5-3"], "empty"),
         (["a=1", "a=2"], "twice"),
+        (["model.states=3", "states=4"], "twice, as states"),
+        (["symbols=24", "quantization.levels.u11=4"], "twice, as symbols"),
         (["a=1-999999999"], "limit"),
         (["a=1-200", "b=1-200"], "limit"),
         (["componets=1,2"], "did you mean components"),
@@ -71,13 +73,24 @@ def test_shorthands():
     assert set(config_at(load_config("embedded"), {"states": 2}).model.states) == {2}
 
 
+@pytest.mark.parametrize("overlap", ["overlap", "blocks.overlap"])
+@pytest.mark.parametrize("height", ["block_height", "blocks.height"])
+def test_keys_that_must_fit_each_other_change_together(height, overlap):
+    point = {height: 60, overlap: 58, "states": 3}
+    for ordered in (point, dict(reversed(point.items()))):
+        config = config_at(load_config("paper"), ordered)
+        assert (config.blocks.height, config.blocks.overlap, config.model.states) == (60, 58, 3)
+
+
 def test_a_sweep_equals_its_evaluations_and_describes_once_for_each_view(monkeypatch):
     made, descriptions = [], bench.Descriptions
     monkeypatch.setattr(
         bench, "Descriptions", lambda *given: made.append(1) or descriptions(*given)
     )
-    found = swept("components=0,2,9", "image.width=3,4,6", split="random:4x3", jobs=3)
+    vary = "components=0,2,9", "image.width=3,4,6"
+    swept(*vary, split="random:4x3")
     assert len(made) == 3
+    found = swept(*vary, split="random:4x3", jobs=3)
     assert [each.point["components"] for each in found.skipped] == [0, 0, 0]
     assert len(found.tried) == 6
     for point, result, _ in found.tried:
@@ -130,6 +143,12 @@ def test_a_torn_line_is_done_again(tmp_path):
     again = swept("components=2-5", folder=tmp_path, force=True)
     assert [each.result.rates for each in again.tried] == [e.result.rates for e in whole.tried]
     assert (again.resumed, swept("components=2-5", folder=tmp_path).resumed) == (3, 4)
+
+
+def test_force_keeps_trials_until_they_have_been_reported(tmp_path):
+    swept("components=2-5", folder=tmp_path)
+    assert swept("components=2-5", folder=tmp_path, force=True).resumed == 4
+    (tmp_path / "results.json").touch()
     assert swept("components=2-5", folder=tmp_path, force=True).resumed == 0
 
 

@@ -29,8 +29,10 @@ def compare_command(
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Run several methods on the same splits, and test their differences."""
+    """Compare methods on the same splits, with a paired test."""
     from hmmface_cli.cli.experimenting import Session
+    from hmmface_cli.config.loading import load_config
+    from hmmface_cli.config.overrides import parse_overrides
     from hmmface_cli.experiments.comparison import common_split, differences
     from hmmface_cli.reports.comparison import comparison_report
 
@@ -38,7 +40,13 @@ def compare_command(
         raise InputError("compare needs two or more different configs, as in -c paper -c lbph")
     session = Session(jobs, out, force, as_json)
     session.check_out()
-    configs = {name: options.chosen_config(name, settings) for name in config_names}
+    overrides = parse_overrides(settings or ())
+    configs = {name: load_config(name) for name in config_names}
+    for name, config in configs.items():
+        try:
+            configs[name] = load_config(config, overrides)
+        except InputError as error:
+            raise InputError(f"--set applies to every config, and in {name}: {error}") from None
     datasets = {name: session.dataset(database, config) for name, config in configs.items()}
     split = common_split(configs, datasets, split)
     metrics = metrics or strangers is not None

@@ -56,7 +56,8 @@ def evaluate_command(
         from hmmface_cli.recognition.model_file import load_model
 
         overrides = parse_overrides(settings or ())
-        if config_name or strangers is not None or any(k[:7] != "dataset" for k in overrides):
+        sections = {key.partition(".")[0] for key in overrides}
+        if config_name or strangers is not None or sections - {"dataset"}:
             raise InputError(
                 "--model brings its own config and people: drop --config and --strangers,"
                 " and --set only dataset keys"

@@ -16,7 +16,7 @@ EXAMPLES = """\b
 Examples:
   hmmface sweep symbols --db orl --out figure9
   hmmface sweep states --db orl --values 3-12 --split random:5x20
-  hmmface sweep grid --db orl --vary model.states=3-9 --vary block-height=3,5,8
+  hmmface sweep grid --db orl --vary states=3-9 --vary image.width=32,64
 """
 
 
