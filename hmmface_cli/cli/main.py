@@ -2,11 +2,9 @@
 
 import atexit
 import gc
-import pkgutil
 import sys
 from importlib import import_module
 
-from hmmface_cli.cli import commands
 from hmmface_cli.cli.app import app
 from hmmface_cli.cli.console import complain, showing_compilation
 from hmmface_cli.errors import InputError
@@ -14,13 +12,20 @@ from hmmface_cli.errors import InputError
 BAD_INPUT = 2
 FAILURE = 1
 
+COMMANDS = (
+    *("evaluate", "compare", "sweep", "reproduce"),
+    *("train", "identify", "verify", "enroll", "forget", "explain", "synthesize"),
+    *("segment", "data", "config"),
+)
+"""The modules of `commands`, in the order of `--help`."""
+
 
 def main(arguments: list[str] | None = None) -> None:
     # Imports make many objects and little garbage, and none needs collecting on the way out.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    for module in pkgutil.iter_modules(commands.__path__):
-        import_module(f"{commands.__name__}.{module.name}")
+    for name in COMMANDS:
+        import_module(f"hmmface_cli.cli.commands.{name}")
     try:
         with showing_compilation():
             app(arguments, prog_name="hmmface")

@@ -1,15 +1,17 @@
 """The tables of recognition rates in docs/paper.md (`paper`) and docs/hmms.md (`family`)."""
 
 import sys
+from contextlib import nullcontext
 from functools import cache
 
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.config.overrides import parse_overrides
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.experiments.evaluation import evaluate
+from hmmface_cli.recognition.recognizer import recognizer_for
+from tests.benchmarks.readings import READINGS
 
 PAPER_CHOICES = [
-    "",
     "training.images=one-by-one",
     "image.filters=jpeg,minimum",
     "image.filters=none",
@@ -22,7 +24,6 @@ PAPER_CHOICES = [
     "training.start=strips",
     "model.scoring=viterbi",
     "features.coefficients=sigma1,sigma2",
-    "quantization.levels=10,6,16",
 ]
 FAMILY = [
     "paper",
@@ -60,18 +61,22 @@ def print_row(label, *fractions):
     print(f"| `{label}` |", *(f"{100 * fraction:.1f} |" for fraction in fractions), flush=True)
 
 
+def every_choice(label, settings, reading=nullcontext):
+    results = []
+    for name in ("orl", "yale"):
+        with reading(recognizer_for(load_config("paper")).describe(database(name).images)):
+            results.append(rates(settings, name, "all:5"))
+    orl, yale = results
+    print_row(label, orl.accuracy, yale.accuracy, yale.accuracy_without_twins)
+
+
 def paper():
-    for settings in [f"paper {choice}".strip() for choice in PAPER_CHOICES] + [
-        "paper-literal",
-        "smoothed",
-    ]:
-        orl, yale = (rates(settings, name, "all:5") for name in ("orl", "yale"))
-        print_row(
-            settings.removeprefix("paper "),
-            orl.accuracy,
-            yale.accuracy,
-            yale.accuracy_without_twins,
-        )
+    for preset in ("paper", "paper-yale", "paper-literal", "smoothed"):
+        every_choice(preset, preset)
+    for choice in PAPER_CHOICES:
+        every_choice(choice, f"paper {choice}")
+    for reading in READINGS:
+        every_choice(reading.__name__, "paper", reading)
 
 
 def family():

@@ -64,10 +64,13 @@ def test_easy_people_are_recognised_and_aligned(settings):
     dataset, split = patterns(4)
     model, descriptions = trained(settings, dataset, split)
     assert model.score(descriptions, split.probes).argmax(axis=1).tolist() == [0, 1, 2, 3]
-    probe, template = descriptions.take(split.probes[:1]), take(model.templates, slice(0, 1))
-    alignment = model.recognizer.align(model.shared, template, probe)
-    assert alignment.evidence.shape == alignment.states.shape == model.recognizer.config.grid
-    assert alignment.evidence.sum() > 0
+    probe = descriptions.take(split.probes[:1])
+    own, rival = (
+        model.recognizer.align(model.shared, take(model.templates, [person]), probe)
+        for person in (0, 1)
+    )
+    assert own.evidence.shape == own.states.shape == model.recognizer.config.grid
+    assert own.evidence.sum() > rival.evidence.sum()
 
 
 @pytest.mark.parametrize("settings", SETTINGS)
