@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from hmmface_cli.api.training import train as train
     from hmmface_cli.config.loading import load_config as load_config
     from hmmface_cli.datasets.dataset import Dataset as Dataset
+    from hmmface_cli.datasets.entries import image_files as image_files
     from hmmface_cli.datasets.memory import dataset_from_arrays as dataset_from_arrays
     from hmmface_cli.densities.mixtures import Mixtures as Mixtures
     from hmmface_cli.errors import InputError as InputError
@@ -33,6 +34,7 @@ _MODULES = {
     "Mixtures": "densities.mixtures",
     "Verdict": "recognition.decisions",
     "dataset_from_arrays": "datasets.memory",
+    "image_files": "datasets.entries",
     "load_config": "config.loading",
     "load_dataset": "api.training",
     "load_model": "recognition.model_file",

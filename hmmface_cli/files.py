@@ -5,9 +5,20 @@ import secrets
 import shutil
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+from hmmface_cli.errors import InputError
+
+
+def check_writable(path: Path) -> None:
+    """Refuse, before any work is spent on it, a file that `replacing` could not make."""
+    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    if not folder.is_dir():
+        raise InputError(f"{path}: {folder} is not a folder")
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"{path}: the folder {folder} cannot be written to")
 
 
 @contextmanager
@@ -24,6 +35,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         partial.replace(target)
+        _make_durable(target.parent)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
@@ -36,6 +48,16 @@ def remove_leftovers(path: Path) -> None:
     target = path.resolve()
     for partial in target.parent.glob(_partial_name(target, "*")):
         partial.unlink()
+
+
+def _make_durable(folder: Path) -> None:
+    """Without this, a power cut could undo a renaming. Not every system can do it."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _partial_name(target: Path, token: str) -> str:

@@ -23,6 +23,8 @@ class Match(NamedTuple):
     """What that score had to exceed; None in a closed set."""
     candidates: tuple[Candidate, ...]
     """The best first."""
+    blank: bool = False
+    """Whether the image was rejected, whatever its score, because it shows nothing."""
 
 
 class Verdict(NamedTuple):
@@ -31,10 +33,11 @@ class Verdict(NamedTuple):
     accepted: bool
     score: float
     threshold: float
+    blank: bool = False
 
 
 def best_match(
-    scores: Floats, people: tuple[str, ...], thresholds: Floats | None, top: int
+    scores: Floats, people: tuple[str, ...], thresholds: Floats | None, top: int, *, blank: bool
 ) -> Match:
     """The match for one probe's (people,) scores. A tie goes to the person enrolled first."""
     order = [int(scores.argmax())] if top == 1 else np.argsort(-scores, kind="stable")[:top]
@@ -43,4 +46,5 @@ def best_match(
     if thresholds is None:
         return Match(person, score, None, candidates)
     threshold = float(thresholds[order[0]])
-    return Match(person if score > threshold else None, score, threshold, candidates)
+    named = score > threshold and not blank
+    return Match(person if named else None, score, threshold, candidates, blank)

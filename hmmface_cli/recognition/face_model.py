@@ -2,27 +2,31 @@
 
 import math
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats
+from hmmface_cli.arrays import Floats, Image
 from hmmface_cli.config.base import Config
+from hmmface_cli.config.loading import load_config
 from hmmface_cli.datasets.dataset import image_digest
 from hmmface_cli.datasets.memory import LazyImages
 from hmmface_cli.errors import InputError
+from hmmface_cli.recognition.blanks import are_blank
 from hmmface_cli.recognition.decisions import Match, Verdict, best_match
 from hmmface_cli.recognition.descriptions import Descriptions
 from hmmface_cli.recognition.enrolment import enrolled_apart
 from hmmface_cli.recognition.model import Model
-from hmmface_cli.recognition.sources import Source, Sources, as_sequence
+from hmmface_cli.recognition.recognizer import recognizer_for
+from hmmface_cli.recognition.sources import Source, Sources, as_sequence, source_name
 from hmmface_cli.recognition.thresholds import Calibration, thresholds_for
-from hmmface_cli.threads import chunks
+from hmmface_cli.threads import chunks, in_useful_threads
 
-PROBES_AT_ONCE = 2048
+PROBES_AT_ONCE = 512
+FILES_AT_ONCE = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,10 +68,7 @@ class FaceModel:
 
     def score(self, images: Sources, *, jobs: int = 1) -> Floats:
         """(images, people), higher for more alike."""
-        pixels = self.read(images)
-        if not len(pixels):
-            return np.empty((0, len(self.people)), np.float32)
-        return self.gallery.score(Descriptions(self.gallery.recognizer, pixels, jobs), jobs=jobs)
+        return self._scores(self.read(images), jobs)
 
     def identify(
         self,
@@ -91,12 +92,14 @@ class FaceModel:
         if closed_set and (false_accept_rate, threshold) != (None, None):
             raise InputError("a closed set takes neither a threshold nor a false accept rate")
         thresholds = None if closed_set else self._thresholds(false_accept_rate, threshold)
-        sources, matches = as_sequence(images), list[Match]()
-        for chunk in chunks(len(sources), PROBES_AT_ONCE):
-            scores = self.score(sources[chunk], jobs=jobs)
-            matches += [best_match(row, self.people, thresholds, top) for row in scores]
+        probes, matches = self.read(images), list[Match]()
+        for chunk in chunks(len(probes), PROBES_AT_ONCE):
+            pixels = _in_memory(probes, chunk, jobs)
+            blanks = [False] * len(pixels) if closed_set else are_blank(pixels).tolist()
+            for scores, blank in zip(self._scores(pixels, jobs), blanks, strict=True):
+                matches.append(best_match(scores, self.people, thresholds, top, blank=blank))
             if progress:
-                progress(len(matches), len(sources))
+                progress(len(matches), len(probes))
         return matches
 
     def verify(
@@ -110,20 +113,20 @@ class FaceModel:
         """Whether `image` shows `person`. The rate is that of false claims accepted."""
         index = self._index(person)
         needed = float(self._thresholds(false_accept_rate, threshold, slice(index, index + 1))[0])
-        score = float(self.score([image])[0, index])
-        return Verdict(score > needed, score, needed)
+        pixels = list(self.read([image]))
+        score, blank = float(self._scores(pixels)[0, index]), bool(are_blank(pixels)[0])
+        return Verdict(score > needed and not blank, score, needed, blank)
 
     def enroll(self, person: str, images: Sources) -> "FaceModel":
         """With a new person, or more images of a known one. Nobody else's scores change.
 
         Images that the person already has are passed over, so an enrolment can be repeated.
+        A blank image, or one of somebody else's, is refused.
         """
-        name = _normal(person)
-        known = self.enrolled_images.get(name, ())
-        given = {image_digest(image): image for image in self.read(images)}
-        if not name or not given:
+        name, sources = self._name_to_enroll(person), as_sequence(images)
+        if not name or not sources:
             raise InputError("an enrolment needs a person's name and at least one image")
-        new = {digest: image for digest, image in given.items() if digest not in known}
+        known, new = self.enrolled_images.get(name, ()), self._new_images(name, sources)
         if not new:
             return self
         usual = float(self.calibration.images_per_person) if self.calibration else math.inf
@@ -141,9 +144,13 @@ class FaceModel:
         name = self.people[self._index(person)]
         if len(self.people) == 1:
             raise InputError(f"{name} is the only person left; delete the model instead")
+        gallery = self.gallery.without(name)
+        if name in map(_normal, self.config.dataset.people):  # The saved config would keep it.
+            unnamed = load_config(self.config, {"dataset.people": []})
+            gallery = replace(gallery, recognizer=recognizer_for(unnamed))
         return replace(
             self,
-            gallery=self.gallery.without(name),
+            gallery=gallery,
             enrolled_images={key: own for key, own in self.enrolled_images.items() if key != name},
             newcomers=self.newcomers - {name},
             changes=self.changes + 1,
@@ -152,6 +159,37 @@ class FaceModel:
     def read(self, images: Sources) -> LazyImages:
         """The pixels that the model works from."""
         return LazyImages(as_sequence(images), colour=self.gallery.recognizer.needs_colour)
+
+    def _scores(self, images: Sequence[Image], jobs: int = 1) -> Floats:
+        if not images:
+            return np.empty((0, len(self.people)), np.float32)
+        return self.gallery.score(Descriptions(self.gallery.recognizer, images, jobs), jobs=jobs)
+
+    def _name_to_enroll(self, person: str) -> str:
+        """A known person's name as the model spells it, or else a new one."""
+        name = _normal(person)
+        alike = {_normal(own): own for own in self.people if _folded(own) == _folded(name)}
+        if alike and name not in alike:
+            raise InputError(
+                f"{name} differs from the model's {min(alike)} only in letter case;"
+                " spell it so, or choose another name"
+            )
+        return alike.get(name, name)
+
+    def _new_images(self, name: str, sources: Sequence[Source]) -> dict[str, Image]:
+        """By digest, the images that a person does not have yet."""
+        owners = {digest: owner for owner, own in self.enrolled_images.items() for digest in own}
+        new = {}
+        for index, image in enumerate(self.read(sources)):
+            digest, label = image_digest(image), source_name(sources, index)
+            if digest in self.enrolled_images.get(name, ()):
+                continue
+            if digest in owners:
+                raise InputError(f"{label} is already enrolled as {owners[digest]}")
+            if are_blank([image])[0]:
+                raise InputError(f"{label} is blank")
+            new[digest] = image
+        return new
 
     def _thresholds(
         self, rate: float | None, threshold: float | None, claimed: slice = slice(None)
@@ -167,6 +205,18 @@ class FaceModel:
         close = get_close_matches(_normal(person), self.people, n=3, cutoff=0.5)
         hint = f"did you mean {' or '.join(close)}?" if close else f"it has {self.people[0]}, …"
         raise InputError(f"the model has nobody named {person}; {hint}")
+
+
+def _in_memory(images: LazyImages, chunk: slice, jobs: int) -> list[Image]:
+    """So that each file is decoded once."""
+    indices = range(len(images))[chunk]
+    runs = [indices[run] for run in chunks(len(indices), FILES_AT_ONCE)]
+    read = in_useful_threads(lambda run, _: [images[index] for index in run], runs, jobs)
+    return [image for run in read for image in run]
+
+
+def _folded(person: str) -> str:
+    return _normal(person).casefold()
 
 
 def _normal(person: str) -> str:

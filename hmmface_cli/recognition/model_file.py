@@ -11,7 +11,7 @@ from zipfile import ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.errors import InputError
-from hmmface_cli.files import remove_leftovers, replacing
+from hmmface_cli.files import check_writable, remove_leftovers, replacing
 from hmmface_cli.recognition.face_model import FaceModel
 from hmmface_cli.recognition.model import Model
 from hmmface_cli.recognition.recognizer import recognizer_for
@@ -39,6 +39,7 @@ def check_replaceable(path: Path, *, force: bool = True) -> None:
     """Refuse a folder or a device and, without `force`, a file that training cannot make again."""
     if path.exists() and not path.is_file():
         raise InputError(f"{path}: not a regular file; give the model a name such as faces.hmmface")
+    check_writable(path)
     if force or not path.exists() or not path.stat().st_size:
         return
     try:
@@ -72,6 +73,7 @@ def update_model(path: str | Path, change: Callable[[FaceModel], FaceModel]) -> 
     >>> update_model("faces.hmmface", lambda model: model.forget("ada"))  # doctest: +SKIP
     """
     _open(Path(path)).close()  # A mistyped path must not leave a lock file.
+    check_writable(Path(path))
     with _lock(Path(path)):
         model = load_model(path)
         changed = change(model)

@@ -21,3 +21,9 @@ def as_sequence(images: Any) -> Sequence[Any]:
     if isinstance(images, str | Path) or not isinstance(images, Iterable):
         return [images]
     return images if isinstance(images, Sequence) else list(images)
+
+
+def source_name(sources: Sequence[Source], index: int) -> str:
+    """What a message calls one of the images."""
+    source = sources[index]
+    return str(source) if isinstance(source, str | Path) else f"image {index + 1}"

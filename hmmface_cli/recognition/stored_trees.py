@@ -1,5 +1,6 @@
 """Trees of arrays as `.npy` members of a zip archive, and a plain description of their shape."""
 
+from io import BytesIO
 from typing import Any
 from zipfile import ZipFile, ZipInfo
 
@@ -32,10 +33,8 @@ def read_tree(archive: ZipFile, node: Any) -> Any:
     if "type" in node:
         fields = {field: read_tree(archive, child) for field, child in node["fields"].items()}
         return STORED_TYPES[node["type"]](**fields)
-    with archive.open(node["array"]) as member:
-        array = read_array(member, allow_pickle=False)
-        if member.read(1):  # Only a member that is read to its end has its CRC checked.
-            raise ValueError(f"{node['array']} is longer than its header says")
+    # Read whole, so that the CRC is checked before NumPy believes the header.
+    array = read_array(BytesIO(archive.read(node["array"])), allow_pickle=False)
     return array.transpose(np.argsort(node["axes"]))
 
 

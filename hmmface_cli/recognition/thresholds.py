@@ -23,8 +23,8 @@ MIN_PEOPLE = 5
 MIN_IMAGES = 10
 UNCALIBRATED = (
     "this model has no threshold for strangers, as it was trained for a closed set or on too few"
-    f" images to calibrate one (at least {MIN_IMAGES} of {MIN_PEOPLE} people); use it with"
-    " --threshold SCORE, or identify with --closed-set"
+    f" images to calibrate one (that takes {MIN_PEOPLE} people, and {MIN_IMAGES} images in all);"
+    " give --threshold SCORE, or identify with --closed-set, which also shows the scores"
 )
 
 

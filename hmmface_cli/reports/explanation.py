@@ -9,16 +9,19 @@ from matplotlib.figure import Figure
 
 from hmmface_cli.arrays import Floats, Image
 from hmmface_cli.errors import InputError
-from hmmface_cli.files import replacing
+from hmmface_cli.files import check_writable, replacing
 from hmmface_cli.recognition.decisions import Match
 from hmmface_cli.recognition.explanation import Explanation, Gain
 from hmmface_cli.recognition.recognizer import Alignment
-from hmmface_cli.reports.matches import SCORE, STRANGER, SYNTHETIC_MODEL
+from hmmface_cli.reports.matches import SCORE, SYNTHETIC_MODEL, decision
 from hmmface_cli.reports.plots import COLOURS, short, styled, wrapped
 
 MOST_CANDIDATES = 20
-MOST_NUMBERS = 25
 MOST_TINTS = 64
+FULL_TINT = 0.98
+"""A quantile of the gains, so that one outlier does not wash out the rest."""
+THINNEST_NUMBERED = 0.028
+"""As a share of the height. The numbers of thinner bands would overlap."""
 _LINE = "#ffd500"
 _MARK = "hmmface explain"
 
@@ -30,6 +33,7 @@ def write_explanation(
     kind = path.suffix.lower().removeprefix(".")
     if kind not in ("png", "svg", "pdf") or (path.exists() and not path.is_file()):
         raise InputError(f"{path}: expected the name of a .png, .svg or .pdf file")
+    check_writable(path)
     if (
         not force
         and path.exists()
@@ -41,7 +45,7 @@ def write_explanation(
     with styled():
         figure = Figure((11, 4.6), layout="constrained")
         states, gains, candidates = figure.subplots(1, 3)
-        figure.suptitle(wrapped(f"{short(file)}: {match.person or STRANGER}", 110), size=12)
+        figure.suptitle(wrapped(f"{short(file)}: {decision(match)}", 110), size=12)
         _states(states, face, alignment)
         _gain(gains, gain, match)
         _candidates(candidates, match)
@@ -76,10 +80,12 @@ def _states(axes: Axes, face: Floats, alignment: Alignment | None) -> None:
     borders = [[(x[left], y[top + 1]), (x[left + 1], y[top + 1])] for top, left in down]
     borders += [[(x[left + 1], y[top]), (x[left + 1], y[top + 1])] for top, left in across]
     axes.add_collection(LineCollection(borders, colors=_LINE, linewidths=1 if few else 0.6))
-    if states.shape[1] == 1 and len(down) < MOST_NUMBERS:
+    if states.shape[1] == 1:
         firsts = np.append(0, down[:, 0] + 1)
-        middles = (y[firsts] + y[np.append(firsts[1:], -1)]) / 2
-        axes.set_yticks(middles, [str(band + 1) for band in bands[firsts]], fontsize=8)
+        tops, bottoms = y[firsts], y[np.append(firsts[1:], -1)]
+        roomy = bottoms - tops >= THINNEST_NUMBERED * face.shape[0]
+        numbers = [str(band + 1) for band in bands[firsts][roomy]]
+        axes.set_yticks((tops + bottoms)[roomy] / 2, numbers, fontsize=8)
 
 
 def _edges(centres: Floats, side: int) -> Floats:
@@ -95,7 +101,8 @@ def _gain(axes: Axes, gain: Gain, match: Match) -> None:
         else "Each window's part in the score, shared among its pixels."
     )
     _show(axes, gain.image, title, f"Blue speaks for the winner, and red against. {caption}")
-    strength = np.abs(gain.by_pixel) / (np.abs(gain.by_pixel).max() or 1)
+    sizes = np.abs(gain.by_pixel)
+    strength = (sizes / (np.quantile(sizes, FULL_TINT) or sizes.max() or 1)).clip(max=1)
     tint = np.where(gain.by_pixel[..., None] > 0, (0.0, 0.4, 1.0), (1.0, 0.15, 0.0))
     extent = (0, strength.shape[1], strength.shape[0], 0)
     axes.imshow(np.dstack([tint, 0.7 * strength]), extent=extent, interpolation="nearest")

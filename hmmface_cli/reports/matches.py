@@ -8,7 +8,6 @@ from hmmface_cli.recognition.face_model import FaceModel
 from hmmface_cli.reports.table import Cell, Column, Table
 
 SCORE = ".5g"
-STRANGER = "(stranger)"
 SYNTHETIC_MODEL = "Synthetic data: this model was trained on drawn faces."
 
 
@@ -27,9 +26,10 @@ def match_record(file: str, match: Match) -> dict[str, Any]:
 def matches_table(model: FaceModel, files: Sequence[str], matches: Sequence[Match]) -> Table:
     """A row for each candidate. The first of an image's rows gives the decision."""
     rows: list[list[Cell]] = []
-    for file, (person, score, threshold, candidates) in zip(files, matches, strict=True):
-        rows.append([file, person or STRANGER, candidates[0].person, score, threshold])
-        rows += [["", "", *candidate, ""] for candidate in candidates[1:]]
+    for file, match in zip(files, matches, strict=True):
+        nearest, *others = match.candidates
+        rows.append([file, decision(match), *nearest, match.threshold])
+        rows += [["", "", *candidate, ""] for candidate in others]
     columns = [
         *map(Column, ("Image", "Person", "Nearest")),
         Column("Score", SCORE),
@@ -40,12 +40,18 @@ def matches_table(model: FaceModel, files: Sequence[str], matches: Sequence[Matc
     return Table("matches", title, columns, rows, [SYNTHETIC_MODEL] * model.synthetic)
 
 
+def decision(match: Match) -> str:
+    return match.person or ("(blank)" if match.blank else "(stranger)")
+
+
 def match_line(file: str, match: Match) -> str:
     scores = ", ".join(f"{person} {score:{SCORE}}" for person, score in match.candidates[:2])
-    return f"{file}: {match.person or STRANGER}. The highest scores: {scores}."
+    return f"{file}: {decision(match)}. The highest scores: {scores}."
 
 
 def verdict_line(file: str, person: str, verdict: Verdict) -> str:
+    if verdict.blank:
+        return f"Rejected: {file} is blank."
     word, relation = ("Accepted", "above") if verdict.accepted else ("Rejected", "not above")
     return (
         f"{word}: {file} scores {verdict.score:{SCORE}} as {person},"

@@ -41,12 +41,15 @@ def test_cross_validation_agrees_with_eval(dataset):
 def test_a_grid_search_tries_presets_and_keys(dataset):
     grid = [
         {"faceclassifier__config": ["nearest-pixel"]},
-        {"faceclassifier__model__states": np.array([1, 5])},
+        {"faceclassifier__image__height": np.array([12, 64])},
     ]
     pipeline = make_pipeline(FunctionTransformer(), FaceClassifier())
     search = GridSearchCV(pipeline, grid, cv=2, error_score="raise")
     search.fit(np.array(dataset.images), dataset.labels)
-    assert len(set(search.cv_results_["mean_test_score"])) == 3
+    alone = [FaceClassifier("nearest-pixel"), FaceClassifier(image__height=12), FaceClassifier()]
+    rates = [cross_val_score(each, dataset.images, dataset.labels, cv=2).mean() for each in alone]
+    assert search.cv_results_["mean_test_score"].tolist() == rates
+    assert len(set(rates)) > 1
     assert search.score(np.array(dataset.images), dataset.labels) > 0.95
 
 

@@ -1,8 +1,8 @@
 """Does the calibrated threshold hold its false accept rate? Prints the table of docs/own-faces.md.
 
-Each draw trains on five random images of some people of ORL. Every image of everybody else is a
-stranger's. Then half of those are enrolled, and after that the second half of the first people
-is forgotten. Presets may be given as arguments.
+Each draw trains on random images of some people. Every image of everybody else is a stranger's.
+Then half of those people are enrolled, and after that half of the first people are forgotten.
+Presets may be given as arguments, to run only their rows.
 """
 
 import sys
@@ -12,13 +12,22 @@ import numpy as np
 
 import hmmface_cli as hmmface
 
-PRESETS = ("best", "paper", "gaussian", "fisherfaces", "lbph")
-SIZES = (5, 10, 20, 30)
 DRAWS = 10
-TRAINING_IMAGES = 5
+CASES = [  # The preset, the database, the people in training and the images of each.
+    ("best", "orl", 30, 5),
+    ("best", "orl", 30, 1),
+    ("best", "orl", 10, 5),
+    ("best", "orl", 10, 1),
+    ("best", "orl", 5, 2),
+    ("best", "yale", 10, 5),
+    ("best", "yale-b", 12, 5),
+    *((preset, "orl", 30, 5) for preset in ("paper", "smoothed", "fisherfaces", "lbph")),
+    ("paper", "orl", 5, 2),
+    ("paper", "yale", 10, 5),
+]
 
 
-def one_draw(dataset, preset, size, seed):
+def one_draw(dataset, preset, size, each, seed):
     """For each measure, whether each probe counts towards it."""
     random = np.random.default_rng(seed)
     people = [dataset.people[index] for index in random.permutation(len(dataset.people))]
@@ -27,49 +36,47 @@ def one_draw(dataset, preset, size, seed):
         for n, person in enumerate(dataset.people)
     }
 
-    def pairs(chosen, part):
+    def pairs(chosen, part=slice(None)):
         return zip(*[(image, name) for name in chosen for image in images[name][part]], strict=True)
 
     def correct(model, chosen):
-        probes, names = pairs(chosen, slice(TRAINING_IMAGES, None))
+        probes, names = pairs(chosen, slice(each, None))
         return np.equal([match.person for match in model.identify(probes)], names)
 
     def named(model, chosen):
-        return [match.person is not None for match in model.identify(next(pairs(chosen, all_)))]
+        return [match.person is not None for match in model.identify(next(pairs(chosen)))]
 
-    all_, known, others = slice(None), people[:size], people[size:]
+    known, others = people[:size], people[size:]
     later, never = others[: len(others) // 2], others[len(others) // 2 :]
-    gallery = hmmface.dataset_from_arrays(*pairs(known, slice(TRAINING_IMAGES)))
-    model = grown = hmmface.train(gallery, preset)
+    model = grown = hmmface.train(hmmface.dataset_from_arrays(*pairs(known, slice(each))), preset)
     for person in later:
-        grown = grown.enroll(person, images[person][:TRAINING_IMAGES])
-    shrunk = grown
-    for person in known[size // 2 :]:
+        grown = grown.enroll(person, images[person][:each])
+    shrunk, forgotten = grown, known[size // 2 :]
+    for person in forgotten:
         shrunk = shrunk.forget(person)
     needed = [grown.verify(person, images[person][0]).threshold for person in grown.people]
     return {
-        "Known, named correctly": correct(model, known),
+        "Known: correct": correct(model, known),
         "Strangers named": named(model, others),
-        "After `enroll`: correct": correct(grown, known + later),
-        "After `enroll`: strangers": named(grown, never),
-        "After `forget`: strangers": named(shrunk, never + known[size // 2 :]),
-        "`verify`: false claims": (grown.score(next(pairs(never, all_))) > needed).ravel(),
+        "Enrolled later: correct": correct(grown, later),
+        "Then strangers named": named(grown, never),
+        "Forgotten named": named(shrunk, forgotten),
+        "False claims accepted": (grown.score(next(pairs(never))) > needed).ravel(),
     }
 
 
-def main(presets):
-    dataset = hmmface.load_dataset("orl")
-    for row, (preset, size) in enumerate((preset, size) for preset in presets for size in SIZES):
-        outcomes = defaultdict(list)
+def main(cases):
+    for row, (preset, database, size, each) in enumerate(cases):
+        dataset, outcomes = hmmface.load_dataset(database), defaultdict(list)
         for seed in range(DRAWS):
-            for measure, counted in one_draw(dataset, preset, size, seed).items():
+            for measure, counted in one_draw(dataset, preset, size, each, seed).items():
                 outcomes[measure].extend(counted)
         if row == 0:
-            print("| Preset | People |", " | ".join(outcomes), "|")
-            print("|---|", "--:|" * (len(outcomes) + 1), sep="")
-        rates = (f"{np.mean(counted):.1%}" for counted in outcomes.values())
-        print(f"| `{preset}` | {size} |", " | ".join(rates), "|", flush=True)
+            print("| Preset | Database | People × images |", " | ".join(outcomes), "|")
+            print("|---|---|", "--:|" * (len(outcomes) + 1), sep="")
+        rates = " | ".join(f"{np.mean(counted):.1%}" for counted in outcomes.values())
+        print(f"| `{preset}` | `{database}` | {size} × {each} | {rates} |", flush=True)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or PRESETS)
+    main([case for case in CASES if case[0] in sys.argv[1:] or not sys.argv[1:]])

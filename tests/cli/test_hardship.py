@@ -20,8 +20,10 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's re
 MAIN = "from hmmface_cli.cli.main import main; main()"
 
 PAUSE_WHILE_WRITING = """
-import sys
+import signal, sys
 from hmmface_cli.recognition import model_file
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs ignore it.
 
 def paused(archive, name, tree, write=model_file.write_tree):
     if name == "owners":
@@ -34,14 +36,14 @@ model_file.write_tree = paused
 
 EACH_UNDER_A_MEMORY_CAP = """
 import resource, sys
-import hmmface_cli.api.training
+import hmmface_cli.cli.experimenting, hmmface_cli.recognition.methods.hmm
 from hmmface_cli.cli.main import main
 
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + (150 << 20),) * 2)
-for option in sys.argv[1:]:
+for options in sys.argv[1:]:
     try:
-        main(["train", "--db", "demo", "-o", "model", option])
+        main(["eval", "--db", "demo", "-j1", *options.split()])
     except SystemExit as stop:
         print(stop.code)
 """
@@ -55,7 +57,7 @@ def start(code, *arguments, **options):
 
 def writing_enrolment(model, person):
     """An `enroll` that has written half of the new file, and goes on at a line of input."""
-    process = start(PAUSE_WHILE_WRITING + MAIN, "enroll", model, person, "face.png")
+    process = start(PAUSE_WHILE_WRITING + MAIN, "enroll", model, person, f"{person}.png")
     assert process.stdout.readline() == "writing\n", process.stderr.read()
     return process
 
@@ -67,7 +69,8 @@ def leftovers():
 @pytest.fixture
 def model(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    PIL.Image.fromarray(faces(1, 1, seed=1).images[0]).save("face.png")
+    for name, image in zip(("ada", "bo"), faces(2, 1, seed=1).images, strict=True):
+        PIL.Image.fromarray(image).save(f"{name}.png")
     save_model(train(faces(5, 2), "nearest-pixel"), "model")
     return Path("model")
 
@@ -81,7 +84,7 @@ def test_a_kill_during_enroll_damages_nothing(hmmface, model, blow):
         assert process.wait(60) != 0
         assert "Traceback" not in process.stderr.read()
     assert model.read_bytes() == before
-    assert hmmface("enroll", model, "bo", "face.png").status == 0
+    assert hmmface("enroll", model, "bo", "bo.png").status == 0
     assert load_model(model).people[5:] == ("bo",)
     assert not leftovers()
 
@@ -90,7 +93,7 @@ def test_two_enrolments_at_once_are_both_kept(model):
     announcing = f"import hmmface_cli.recognition.model_file; print(flush=True); {MAIN}"
     with (
         writing_enrolment(model, "ada") as first,
-        start(announcing, "enroll", model.resolve(), "bo", "face.png") as second,
+        start(announcing, "enroll", model.resolve(), "bo", "bo.png") as second,
     ):
         second.stdout.readline()
         time.sleep(1)
@@ -108,7 +111,7 @@ def test_a_full_disk_damages_nothing(hmmface, model, share):
     before, limits = model.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (int(share * len(before)), limits[1]))
     try:
-        outcome = hmmface("enroll", model, "ada", "face.png")
+        outcome = hmmface("enroll", model, "ada", "ada.png")
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert outcome == (1, "", "Error: model: File too large\n")
@@ -116,7 +119,7 @@ def test_a_full_disk_damages_nothing(hmmface, model, share):
     assert not leftovers()
 
 
-def test_each_config_limit_is_refused_in_little_memory(tmp_path):
+def test_each_limit_of_a_config_or_a_split_is_refused_in_little_memory(tmp_path):
     with (tmp_path / "huge.yaml").open("wb") as file:
         file.truncate(1 << 32)
     (tmp_path / "deep.yaml").write_text("image: " + "[" * 100_000)
@@ -127,9 +130,12 @@ def test_each_config_limit_is_refused_in_little_memory(tmp_path):
         "--config=deep.yaml": "16 levels",
         "--config=aliases.yaml": "20,000 values",
         "--set=quantization.levels=100000": "1,000,000 symbols",
-        "--set=quantization.symbols=1000000000": "4096",
+        "--set=quantization.symbols=1000000000": "1000000",
         "--set=model.states=1000000000": "model.states",
         "--set=image.height=1000000000": "512",
+        "--config=gaussian --set=model.components=1000000000": "64",
+        "--split=random:5x1000000000": "100,000",
+        "--split=all:20 --set=dataset.people=2 --set=dataset.images=40": "100,000",
     }
     out, err = start(EACH_UNDER_A_MEMORY_CAP, *limits, cwd=tmp_path).communicate(timeout=60)
     assert out.split() == ["2"] * len(limits), err
@@ -144,12 +150,12 @@ def test_an_install_that_cannot_be_written_to_works(model, tmp_path):
     for module in install.rglob("__init__.py"):
         module.with_name("__pycache__").touch()
     before = sorted(install.rglob("*"))
-    nowhere = str(tmp_path / "face.png" / "nowhere")
+    nowhere = str(tmp_path / "ada.png" / "nowhere")
     blocked = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], nowhere)
     Path("config.yaml").write_text("method: lbph")
     save_model(train(faces(5, 2), "config.yaml"), model)
     code = f"import hmmface_cli; assert hmmface_cli.__file__.startswith({str(install)!r}); {MAIN}"
     environment = os.environ | blocked | {"PYTHONPATH": str(install.parent)}
-    out, err = start(code, "identify", model, "face.png", env=environment).communicate(timeout=120)
+    out, err = start(code, "identify", model, "ada.png", env=environment).communicate(timeout=120)
     assert (err, "of 1 image" in out) == ("", True)
     assert sorted(install.rglob("*")) == before

@@ -92,6 +92,27 @@ def test_a_broken_image_is_named_and_changes_nothing(hmmface, model):
     assert model.read_bytes() == before
 
 
+def test_enroll_notices_a_missing_name_and_another_persons_image(hmmface, model):
+    for arguments, message in [
+        (["new/p1/1.png", "new/p1/2.png"], "put the person's name before"),
+        (["ada", "new", "known/p2/3.png"], "known/p2/3.png is already enrolled as p2"),
+    ]:
+        status, _, err = hmmface("enroll", model, *arguments)
+        assert (status, message in err) == (2, True)
+    assert load_model(model).changes == 0
+
+
+def test_a_blank_image_is_called_so(hmmface, model):
+    PIL.Image.new("RGB", (64, 48), "white").save("wall.jpg")
+    assert "(blank)" in hmmface("identify", model, "wall.jpg").out
+    assert hmmface("verify", model, "p1", "wall.jpg")[:2] == (1, "Rejected: wall.jpg is blank.\n")
+
+
+def test_a_place_that_cannot_be_written_to_is_refused_before_training(hmmface, model):
+    status, _, err = hmmface("train", "--db", "missing", "-o", "model/inside")
+    assert (status, "is not a folder" in err) == (2, True)
+
+
 def test_train_loses_no_enrolment_and_no_other_file(hmmface, model):
     hmmface("enroll", model, "ada", "new")
     for target in (model, "known/p1/1.png"):
@@ -126,9 +147,10 @@ def test_a_model_of_drawn_faces_says_so_everywhere(hmmface, model):
 
 
 def test_explain_keeps_names_as_text(hmmface, model):
-    for name in ODD_NAMES:
-        hmmface("enroll", model, name, "new")
-    result = hmmface("explain", model, "new/p1/1.png", "-o", "why.svg", "-k", 6, "--json").json
+    for number, name in enumerate(ODD_NAMES, 1):
+        hmmface("forget", model, f"p{number}")
+        hmmface("enroll", model, name, f"known/p{number}")
+    result = hmmface("explain", model, "known/p1/1.png", "-o", "why.svg", "-k", 12, "--json").json
     assert result["person"] == ODD_NAMES[0]
     picture = Path("why.svg").read_text(encoding="utf-8")
     for name in ODD_NAMES:

@@ -116,6 +116,10 @@ def test_a_probe_scores_the_same_alone_and_on_any_number_of_threads(others):
         (lambda model, image: model.verify("ada", image), "nobody named ada"),
         (lambda model, image: model.enroll(" ", image), "needs a person's name"),
         (lambda model, image: model.enroll("ada", []), "at least one image"),
+        (lambda model, image: model.enroll("P1", image), "model's p1 only in letter case"),
+        (lambda model, image: model.enroll("ada", [image, image * 0]), "image 2 is blank"),
+        (lambda model, image: model.enroll("a", image).enroll("b", image), "already enrolled as a"),
+        (lambda model, image: model.identify([image] * 600 + [image[0]]), "image 601: expected"),
         (lambda model, image: model.identify(image, top=0), "at least 1"),
         (lambda model, image: model.identify(image, false_accept_rate=5), "0.01 for 1%"),
         (lambda model, image: model.identify(image, threshold=np.nan), "finite"),
@@ -124,12 +128,26 @@ def test_a_probe_scores_the_same_alone_and_on_any_number_of_threads(others):
             lambda model, image: model.verify("p1", image, threshold=0, false_accept_rate=0.1),
             "both",
         ),
-        (lambda model, image: model.identify([image, image[0]]), "image 2: expected numbers"),
     ],
 )
 def test_misuse_is_named(use, message, others):
     with pytest.raises(InputError, match=message):
         use(trained("paper"), others[0])
+
+
+def test_a_blank_image_is_nobody_whatever_its_score():
+    model, noise = trained("paper"), np.random.default_rng(0).normal(size=(240, 320))
+    slope = np.add.outer(np.arange(240.0), np.arange(320.0)) / 4
+    blanks = [np.zeros((1, 1)), np.full((9, 9, 3), 255), abs(8 + 3 * noise), 60 + slope + noise]
+    matches = model.identify(blanks, threshold=-1e9)
+    assert [(match.person, match.blank) for match in matches] == [(None, True)] * 4
+    assert not model.verify("p1", blanks[1], threshold=-1e9).accepted
+    assert model.identify(blanks[1], closed_set=True)[0].person
+
+
+def test_a_face_is_no_blank_however_faint(orl):
+    faint = [image.astype(np.uint16) // 3 + 30_000 for image in orl.images[::10]]
+    assert not any(match.blank for match in trained("paper").identify([*orl.images, *faint]))
 
 
 def test_the_last_person_is_not_forgotten():

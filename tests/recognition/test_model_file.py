@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hmmface_cli import InputError, load_model, save_model, train
+from hmmface_cli import InputError, load_config, load_model, save_model, train
 from hmmface_cli.recognition.model_file import MANIFEST
 from hmmface_cli.recognition.stored_trees import read_tree, write_tree
 from tests.models.make import CONFIGS, faces
@@ -36,7 +36,7 @@ def with_manifest(**fields):
     return lambda members: {MANIFEST: json.dumps(json.loads(members[MANIFEST]) | fields)}
 
 
-@pytest.mark.parametrize("axes", permutations(range(3)))
+@pytest.mark.parametrize("axes", list(permutations(range(3))))
 def test_arrays_keep_their_order_in_memory(axes):
     tree = (np.arange(24.0).reshape(2, 3, 4).transpose(axes), None, (np.array(3), np.empty((0, 2))))
     with zipfile.ZipFile(io.BytesIO(), "w") as archive:
@@ -80,6 +80,14 @@ def test_a_changed_bit_is_refused_or_harmless(saved, random):
         assert path.read_bytes() == saved.read_bytes()
 
 
+def test_a_damaged_array_header_is_never_parsed(saved, tmp_path):
+    content = saved.read_bytes()
+    header = content.index(b"{'descr'", content.index(b"templates/emissions/probabilities.npy"))
+    (tmp_path / "model").write_bytes(content[:header] + content[header:].replace(b"}", b"(", 1))
+    with pytest.raises(InputError, match="damaged"):
+        load_model(tmp_path / "model")
+
+
 def test_a_newer_format_asks_for_an_upgrade(saved, tmp_path):
     with pytest.raises(InputError, match=r"format 2 is newer.*upgrade"):
         load_model(rewritten(saved, tmp_path / "new", with_manifest(version=2, trees="anything")))
@@ -113,6 +121,12 @@ def test_a_forgotten_name_leaves_the_file(saved, tmp_path):
     content = (tmp_path / "model").read_bytes()
     assert b"Ada" not in content
     assert model.enrolled_images["Ada Lovelace"][0].encode() not in content
+
+
+def test_a_forgotten_name_leaves_the_config_too(tmp_path):
+    config = load_config(CONFIGS["paper"], {"dataset.people": "p1,p2,p3"})
+    save_model(train(faces(3, 2), config).forget("p2"), tmp_path / "model")
+    assert b'"p2"' not in (tmp_path / "model").read_bytes()
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")

@@ -45,15 +45,15 @@ def test_newcomers_have_their_own_threshold_and_every_template_counts():
 @pytest.mark.parametrize("preset", ["paper", "fisherfaces"])
 def test_the_default_rate_holds_on_orl(orl, preset):
     config = load_config(preset, {"image.height": 32, "image.width": 32})
-    draws = [one_draw(orl, config, 20, seed) for seed in range(5)]
+    draws = [one_draw(orl, config, 20, 5, seed) for seed in range(5)]
     rates = {measure: np.mean([draw[measure] for draw in draws]) for measure in draws[0]}
     assert all(rate > 0.4 for measure, rate in rates.items() if "correct" in measure), rates
     assert all(rate < 0.03 for measure, rate in rates.items() if "correct" not in measure), rates
 
 
 def test_best_names_known_people_and_no_strangers(orl):
-    draw = one_draw(orl, "best", 30, 0)
-    assert np.mean(draw["Known, named correctly"]) > 0.9
+    draw = one_draw(orl, "best", 30, 5, 0)
+    assert np.mean(draw["Known: correct"]) > 0.9
     assert np.mean(draw["Strangers named"]) < 0.1
 
 
@@ -76,6 +76,6 @@ def test_too_few_images_ask_for_a_threshold(people, images):
 
 
 def test_identical_people_are_never_named():
-    images = np.zeros((10, 16, 16), np.uint8)
+    images = faces(1, 1).images * 10
     model = train(dataset_from_arrays(images, np.arange(10) // 2), "nearest-pixel")
     assert model.identify(images[0])[0].person is None

@@ -1,9 +1,11 @@
 """`hmmface enroll`"""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hmmface_cli.cli import model_options, options
 from hmmface_cli.cli.app import app
+from hmmface_cli.errors import InputError
 
 if TYPE_CHECKING:
     from hmmface_cli.recognition.face_model import FaceModel
@@ -19,9 +21,12 @@ def enroll(
     """Add a person to a model, or more images of one. Nobody else is retrained."""
     from hmmface_cli.cli.showing import show_model
     from hmmface_cli.datasets.entries import image_files
+    from hmmface_cli.imaging.formats import without_image_suffix
     from hmmface_cli.recognition.model_file import update_model
     from hmmface_cli.reports.matches import enrolment_line
 
+    if without_image_suffix(person) != person and Path(person).is_file():
+        raise InputError(f"{person} is an image; put the person's name before their images")
     files, outcome = image_files(images), ""
 
     def change(model: "FaceModel") -> "FaceModel":
