@@ -2,4 +2,4 @@
 method: fusion
 parts: [fisherfaces, lbph, n-tuple]
 weights: []  # learnt
-folds: 2
+folds: 5

@@ -6,15 +6,19 @@ import numpy as np
 
 from hmmface_cli.arrays import Floats, Integers
 
-TIE = 1e-4
-"""A neighbour this close to the centre, in grey levels, differs from it only by rounding."""
+STEPS = 256
+"""In one grey level. Anything finer is a ripple that resizing left, and would break ties."""
+
+TIE = np.finfo(np.float32).eps
 
 
 def binary_patterns(images: Floats, radius: int, neighbours: int) -> Integers:
     """A byte for each pixel inside a border of `radius`, in (images, rows, columns).
 
     Each bit tells whether one point on a circle is at least as bright as the pixel at its centre.
+    The arithmetic is OpenCV's, step for step, as its rounding settles ties in dark or flat areas.
     """
+    images = np.rint(images * STEPS) / STEPS
     _, rows, columns = images.shape
 
     def shifted(down: int, right: int) -> Floats:
@@ -25,12 +29,12 @@ def binary_patterns(images: Floats, radius: int, neighbours: int) -> Integers:
     patterns = np.zeros(centres.shape, np.uint8)
     for bit in range(neighbours):
         angle = 2 * math.pi * bit / neighbours
-        rise = sum(
-            (vertical * horizontal) * (shifted(down, right) - centres)
+        point = sum(
+            (vertical * horizontal) * shifted(down, right)
             for down, vertical in _interpolation(-radius * math.sin(angle))
             for right, horizontal in _interpolation(radius * math.cos(angle))
         )
-        patterns |= np.greater(rise, -TIE) * np.uint8(1 << bit)
+        patterns |= (point - centres > -TIE) * np.uint8(1 << bit)
     return patterns
 
 
@@ -42,7 +46,7 @@ def in_cells(patterns: Integers, grid: int) -> Integers:
     return cells.swapaxes(2, 3).reshape(count, grid * grid, height * width)
 
 
-def _interpolation(position: float) -> list[tuple[int, float]]:
+def _interpolation(position: float) -> list[tuple[int, np.float32]]:
     """The whole positions beside `position`, each with its weight."""
-    below, fraction = divmod(round(position, 9), 1)
+    below, fraction = divmod(np.float32(round(position, 9)), 1)
     return [(int(below), 1 - fraction)] + ([(int(below) + 1, fraction)] if fraction else [])

@@ -1,5 +1,6 @@
-"""The baselines beside OpenCV's `cv2.face`: the same pixels, training and scoring together."""
+"""The tables of docs/baselines.md (`rates`, `opencv`), or else timings beside `cv2.face`."""
 
+import sys
 from dataclasses import replace
 from functools import partial
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.datasets.loading import load_dataset
+from hmmface_cli.experiments.evaluation import evaluate
 from hmmface_cli.experiments.splits import make_splits
 from hmmface_cli.imaging.preparation import prepare
 from hmmface_cli.recognition.descriptions import Descriptions
@@ -15,6 +17,8 @@ from hmmface_cli.recognition.model import train
 from hmmface_cli.recognition.recognizer import recognizer_for
 from tests.benchmarks.timing import best_seconds, report
 
+METHODS = ["nearest-pixel", "eigenfaces", "fisherfaces", "lbph", "n-tuple", "hog", "fusion"]
+DATABASES = ["orl", "yale", "yale-original", "yale-b"]
 PEERS = {
     "eigenfaces": cv2.face.EigenFaceRecognizer_create,
     "fisherfaces": cv2.face.FisherFaceRecognizer_create,
@@ -50,8 +54,26 @@ def rates(config, dataset, splits):
     ]
 
 
-def main():
-    cv2.setNumThreads(1)
+def rate_table():
+    datasets = [load_dataset(name) for name in DATABASES]
+    for method in METHODS:
+        results = [evaluate(load_config(method), each, split="random:5x20") for each in datasets]
+        print(f"| `{method}` |", *(f"{100 * each.accuracy:.1f} |" for each in results), flush=True)
+
+
+def opencv_table():
+    for name in DATABASES:
+        original, cells = load_dataset(name), []
+        for method in PEERS:
+            config = load_config(method)
+            dataset = as_bytes(original, config)
+            ours, theirs = rates(config, dataset, make_splits("random:5x20", dataset))
+            cells.append(f"{ours:.1f} / {theirs:.1f} |")
+        print(f"| `{name}` |", *cells, flush=True)
+
+
+def timings():
+    """On the same pixels, training and scoring together."""
     for name in ("orl", "yale"):
         original = load_dataset(name)
         for method in PEERS:
@@ -65,4 +87,6 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    cv2.setNumThreads(1)
+    tables = {"rates": rate_table, "opencv": opencv_table}
+    (tables[sys.argv[1]] if sys.argv[1:] else timings)()

@@ -10,10 +10,9 @@ from hmmface_cli.experiments.splits import make_splits
 from hmmface_cli.features.patterns import binary_patterns, in_cells
 from hmmface_cli.kernels.distances import chi_square_distances, nearest_tuple_distances
 from hmmface_cli.recognition import projection
-from tests.benchmarks.baselines import PEERS, as_bytes, rates
+from tests.benchmarks.baselines import METHODS, PEERS, as_bytes, rates
 from tests.recognition.bench import Bench, dataset_of
 
-METHODS = ["nearest-pixel", "eigenfaces", "fisherfaces", "lbph", "n-tuple", "hog", "fusion"]
 SEEDS = st.integers(0, 2**32 - 1)
 
 
@@ -37,10 +36,9 @@ def test_rates_are_those_of_opencv(orl, method):
 
 
 @pytest.mark.parametrize(("radius", "neighbours", "grid"), [(1, 8, 8), (2, 8, 3), (3, 5, 4)])
-def test_lbph_distances_are_those_of_opencv(radius, neighbours, grid):
-    # Distinct grey levels, as OpenCV settles ties by its rounding.
-    random = np.random.default_rng(1)
-    images = np.array([random.permutation(256)[:255].reshape(15, 17) for _ in "ab"], np.uint8)
+@pytest.mark.parametrize("levels", [(0, 256), (0, 3), (101, 103)], ids=["any", "dark", "flat"])
+def test_lbph_distances_are_those_of_opencv(radius, neighbours, grid, levels):
+    images = np.random.default_rng(1).integers(*levels, (2, 45, 37), np.uint8)
     peer = cv2.face.LBPHFaceRecognizer_create(radius, neighbours, grid, grid)
     peer.train([images[0]], np.array([0]))
     cells = in_cells(binary_patterns(images.astype(np.float32), radius, neighbours), grid)

@@ -20,7 +20,7 @@ class FusionConfig(Config):
     parts: Annotated[tuple[InnerConfig, ...], Listed] = Field(min_length=1, max_length=MAX_PARTS)
     weights: Annotated[tuple[NonNegativeFloat, ...], Listed] = ()
     """One for each part's normalised score. By default they are learnt."""
-    folds: int = Field(2, ge=2, le=10)
+    folds: int = Field(5, ge=2, le=10)
     """How many shares of the background are held out in turn, to see how the parts score."""
 
     @model_validator(mode="after")
