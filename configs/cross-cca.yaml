@@ -3,8 +3,8 @@ method: cross-cca
 image: {height: 80, width: 64}
 features: orientations  # or pixels
 orientations: {bins: 6, cell: 4}
-patches: {size: 3, step: 2}  # in cells; size 0 is the whole face
-components: 64
-regularization: 0.02
+patches: {size: 2, step: 1}  # in cells; size 0 is the whole face
+components: 8
+regularization: 0.01
 mirror: true
 dataset: {paired: true}

@@ -15,6 +15,9 @@ from hmmface_cli.recognition.methods.cross_synthesis import CrossSynthesis
 from hmmface_cli.recognition.model import Model
 from hmmface_cli.threads import chunks
 
+NARROW_RANGE = 32
+"""Grey levels of the mean face, below which pictures are saved in 16 bits."""
+
 
 def save_syntheses(
     model: Model,
@@ -33,18 +36,23 @@ def save_syntheses(
         raise InputError("the model was trained on one modality; train it on a paired database")
     files = list(dict.fromkeys(files))
     paths = _destinations(files, folder, force)
+    # A depth map or a thermal image may use so little of its range that 8 bits would be flat.
+    narrow = np.ptp(model.shared.transformation.target.mean) < NARROW_RANGE
+    scale, depth = (257, np.uint16) if narrow else (1, np.uint8)
     for chunk in chunks(len(files), IMAGES_AT_ONCE):
         images = [read_image(file, colour=recognizer.needs_colour) for file in files[chunk]]
         pictures = recognizer.synthesize(model.shared.transformation, recognizer.prepare(images))
-        for path, picture in zip(paths[chunk], pictures.round().astype(np.uint8), strict=True):
+        for path, picture in zip(paths[chunk], pictures, strict=True):
             with replacing(path) as file:
-                PIL.Image.fromarray(picture).save(file, "png")
+                PIL.Image.fromarray((scale * picture).round().astype(depth)).save(file, "png")
         progress(chunk.stop, len(files))
     return dict(zip(files, paths, strict=True))
 
 
 def _destinations(files: Sequence[str], folder: Path, force: bool) -> list[Path]:
     """The files' own names and subfolders, with their extensions kept if two would clash."""
+    if folder.is_file():
+        raise InputError(f"{folder}: this is a file; --out takes a folder")
     sources = [Path(os.path.normpath(Path(file).absolute())) for file in files]
     root = os.path.commonpath([source.parent for source in sources])
     paths = [folder / source.relative_to(root).with_suffix(".png") for source in sources]

@@ -1,4 +1,5 @@
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import PIL.Image
@@ -72,6 +73,26 @@ def test_direct_matching_fails_on_inverted_contrast(orl):
 def test_matches_people_who_are_not_in_the_background(orl, method, change):
     bench = Bench(method, paired(orl, change))
     assert bench.rate(bench.train(GALLERY, BACKGROUND), PROBES) == 1
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("side", [0, 1], ids=["gallery", "probes"])
+def test_depth_in_millimetres_at_any_distance_scores_as_the_full_range_does(orl, method, side):
+    full = paired(orl)
+    distances = np.random.default_rng(0).uniform(600, 1000, 80).astype(np.float32)
+    images = [
+        (distance + image / 2) / 257 if modality == side else image
+        for image, modality, distance in zip(full.images, full.modalities, distances, strict=True)
+    ]
+    benches = [Bench(method, each) for each in (full, replace(full, images=images))]
+    wide, narrow = (bench.score(bench.train(GALLERY, BACKGROUND), PROBES) for bench in benches)
+    assert np.corrcoef(wide.ravel(), narrow.ravel())[0, 1] > 0.98
+
+
+def test_synthesis_feeds_a_fusion_that_enrols_one_image(orl):
+    bench = Bench("cross-synthesis", paired(orl), {"recognizer": "fusion"})
+    model = bench.enroll(bench.train(GALLERY[:3], BACKGROUND[:12]), GALLERY[3:4])
+    assert bench.rate(model, PROBES[:4]) == 1
 
 
 @pytest.mark.parametrize(("method", "settings"), VARIANTS)
@@ -185,6 +206,16 @@ def test_a_synthesised_picture_looks_like_the_other_modality(hmmface, synthesize
     assert hmmface(*command, "--force").status == 0
 
 
+def test_a_narrow_range_is_synthesised_in_16_bits(hmmface, folder, orl, tmp_path):
+    config = load_config("cross-synthesis", {"towards": "probe"})
+    save_model(train(folder, config, closed_set=True), tmp_path / "m.hmmface")
+    hmmface("synthesize", tmp_path / "m.hmmface", folder / "visible/p1.png", "--out", tmp_path)
+    picture = np.array(PIL.Image.open(tmp_path / "p1.png"), float)
+    expected = 30_000 - 9 * resize(orl.images[10], *picture.shape)
+    assert np.corrcoef(picture.ravel(), expected.ravel())[0, 1] > 0.95
+    assert picture.mean() == pytest.approx(expected.mean(), rel=0.02)
+
+
 def test_synthesis_loses_no_file(hmmface, synthesizer, orl, tmp_path):
     faces, out = tmp_path / "faces", tmp_path / "out"
     (faces / "more").mkdir(parents=True)
@@ -194,6 +225,7 @@ def test_synthesis_loses_no_file(hmmface, synthesizer, orl, tmp_path):
     assert len(list(out.rglob("*.png"))) == 3
     refusal = hmmface("synthesize", synthesizer, faces / "a.png", "--out", faces, "--force")
     assert (refusal.status, "this is an input" in refusal.err) == (2, True)
+    assert hmmface("synthesize", synthesizer, faces, "--out", faces / "a.bmp").status == 2
 
 
 @pytest.mark.parametrize(

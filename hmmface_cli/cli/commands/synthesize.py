@@ -17,7 +17,10 @@ def synthesize_command(
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Save faces as they would look in the other modality."""
+    """Save faces as they would look in the other modality.
+
+    Give images of the probes' modality, or of the gallery's if the model has towards=probe.
+    """
     from hmmface_cli.datasets.entries import image_files
     from hmmface_cli.recognition.model_file import load_model
     from hmmface_cli.reports.synthesis import save_syntheses

@@ -17,9 +17,9 @@ Regularization = Annotated[float, Field(ge=1e-5, le=100)]
 
 
 class PatchesConfig(Section):
-    size: int = Field(6, ge=0)
+    size: int = Field(4, ge=0)
     """The side of a patch in pixels or cells, or 0 for the whole face."""
-    step: int = Field(3, ge=1)
+    step: int = Field(2, ge=1)
 
     def along(self, side: int) -> tuple[int, list[int]]:
         """The length of the patches on one side of an image, and starts that cover it."""
@@ -57,10 +57,10 @@ class CrossCcaConfig(PairedConfig):
     method: Literal["cross-cca"] = "cross-cca"
     features: Annotated[Literal["orientations", "pixels"], AnyCase] = "orientations"
     orientations: OrientationsConfig = OrientationsConfig()
-    patches: PatchesConfig = PatchesConfig(size=3, step=2)
-    components: int = Field(64, ge=1)
+    patches: PatchesConfig = PatchesConfig(size=2, step=1)
+    components: int = Field(8, ge=1)
     """The most that a patch keeps."""
-    regularization: Regularization = 0.02
+    regularization: Regularization = 0.01
 
     @property
     def grid(self) -> tuple[int, int, int]:

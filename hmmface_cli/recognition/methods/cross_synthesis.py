@@ -64,7 +64,7 @@ class CrossSynthesis(LearningFromPairs[CrossSynthesisConfig, Synthesis, Any]):
 
     def _learn(self, background: Samples) -> Transformation:
         views = self.views(background)
-        source, target = standardized(views[self.source]), views[self.target]
+        source, target = standardized(views[self.source]), _evenly_exposed(views[self.target])
         onto, back = eigentransformation(
             self.patches.cut(source),
             self.patches.cut(target),
@@ -84,6 +84,12 @@ class CrossSynthesis(LearningFromPairs[CrossSynthesisConfig, Synthesis, Any]):
             for chunk in chunks(len(foreign), IMAGES_AT_ONCE):
                 images[foreign[chunk]] = self.synthesize(transformation, images[foreign[chunk]])
         return self.inner.describe(list(images))
+
+
+def _evenly_exposed(images: Floats) -> Floats:
+    """At their mean brightness and contrast: exposure, or distance in a depth map, is noise."""
+    even: Floats = images.mean() + images.std(axis=(1, 2)).mean() * standardized(images)
+    return even
 
 
 RECOGNIZER = CrossSynthesis

@@ -108,9 +108,7 @@ class Fusion(Recognizer[FusionConfig, Fused, Slots]):
 
     def _counts(self, gallery: Samples) -> Integers:
         """(parts, people): how many templates each part makes."""
-        return np.array(
-            [np.bincount(part.owners(of_part(gallery, n))) for n, part in enumerate(self.parts)]
-        )
+        return np.array([np.bincount(part.owners(gallery)) for part in self.parts])
 
 
 RECOGNIZER = Fusion
