@@ -16,7 +16,7 @@ from hmmface_cli.datasets.entries import image_files
 from hmmface_cli.errors import InputError
 from hmmface_cli.imaging.reading import read_picture
 from hmmface_cli.imaging.video import Frame, is_clip, read_frames, still_frames
-from hmmface_cli.reports.segment_folder import filling, stems
+from hmmface_cli.reports.segment_folder import filling, stems, without_own_pictures
 from hmmface_cli.reports.segment_pictures import (
     Finding,
     picture_scale,
@@ -71,7 +71,7 @@ def segment_heads(
     sources: Sequence[str], config: HeadConfig, output: Output, *, follow: bool, jobs: int
 ) -> None:
     """Each image by itself, and each clip with one tracker. With `follow`, a folder is a clip."""
-    sources = sources if follow else image_files(sources)
+    sources = sources if follow else [file for each in sources for file in _files(each)]
 
     def still(job: tuple[str, Path | None]) -> Record | None:
         file, stem = job
@@ -118,11 +118,15 @@ def parse_box(text: str) -> Rectangle:
     return box
 
 
+def _files(source: str) -> list[str]:
+    return without_own_pictures(image_files([source]))
+
+
 def _tracked(
     source: str, stem: Path | None, track: Callable[[Image], Finding]
 ) -> Iterator[tuple[str, int, Finding]]:
     """The file, number and finding of each frame of a clip, a folder or one image."""
-    files = image_files([source]) if Path(source).is_dir() else []
+    files = _files(source) if Path(source).is_dir() else []
     frames = still_frames(files) if files else read_frames(source)
     findings: Iterator[tuple[Frame, Finding]] = ((each, track(each.image)) for each in frames)
     if stem:

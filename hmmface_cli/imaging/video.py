@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import PIL.Image
@@ -16,7 +16,13 @@ from hmmface_cli.imaging.formats import SIGNATURE_BYTES, image_format, without_i
 from hmmface_cli.imaging.pixels import check_size, to_levels
 from hmmface_cli.imaging.reading import read_file, read_image
 
+if TYPE_CHECKING:
+    from av import VideoFrame, VideoStream
+    from av.container import InputContainer
+
 DEFAULT_SECONDS = 1 / 25
+MOST_MISSING = 0.5
+"""In seconds: a video that ends earlier than its header says by more than this was cut short."""
 
 _ANIMATED = ("Gif", "Png", "WebP", "Tiff")
 # Only formats that hold their own frames: a playlist would have FFmpeg open what it names.
@@ -103,6 +109,26 @@ def _video(path: str) -> Iterator[Frame]:
             check_size(decoder.width or 1, decoder.height or 1)
             decoder.thread_type = "AUTO"
             seconds = float(1 / stream.guessed_rate) if stream.guessed_rate else DEFAULT_SECONDS
-            for frame in container.decode(stream):
+            for frame in _decoded(container, stream):
                 image = frame.to_ndarray(format="rgb24")
                 yield Frame(np.rot90(image, round(frame.rotation / 90)), seconds)
+
+
+def _decoded(container: "InputContainer", stream: "VideoStream") -> Iterator["VideoFrame"]:
+    """FFmpeg takes the end of half a download for the end of the video, so we compare."""
+    reached, stated = 0.0, _stated_seconds(container, stream)
+    for packet in container.demux():  # Sound too, since it may outlast the pictures.
+        if packet.pts is not None and packet.time_base:
+            reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+        if packet.stream is stream:
+            yield from stream.decode(packet)
+    if reached < stated - MOST_MISSING:
+        raise InputError(f"cut short: it ends after {reached:.1f} of its {stated:.1f} seconds")
+
+
+def _stated_seconds(container: "InputContainer", stream: "VideoStream") -> float:
+    """The length in the header, or 0 for a format whose length is only estimated."""
+    kind = container.format.name.partition(",")[0]
+    if kind == "avi":
+        return float(stream.frames * (stream.time_base or 0))
+    return (container.duration or 0) / 1e6 if kind in ("mov", "matroska") else 0

@@ -3,14 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from hmmface_cli.errors import InputError
+from hmmface_cli.experiments.journal import DOCUMENT
 from hmmface_cli.experiments.provenance import provenance
 from hmmface_cli.imaging.formats import without_image_suffix
-from hmmface_cli.reports.folder import DOCUMENT, check_free, listed_files
+from hmmface_cli.reports.folder import check_free, listed_files
 from hmmface_cli.reports.formats import write_csv
 from hmmface_cli.reports.segment_results import Results
 
@@ -34,6 +36,17 @@ def _bare_name(source: str) -> str:
     """Not every ending is an extension: Yale has `subject01.happy`."""
     name = without_image_suffix(Path(source).absolute().name)
     return re.sub(r"\.(avi|m4v|mkv|mov|mp4|mpe?g|webm)$", "", name, flags=re.IGNORECASE)
+
+
+def without_own_pictures(files: list[str]) -> list[str]:
+    """A folder's images but for those that an earlier `--out` put there, unless that is all."""
+    listed = cache(listed_files)
+
+    def is_own(path: Path) -> bool:
+        animation = f"{path.parent.name.removesuffix('-masks')}-overlay.gif"
+        return path.name in listed(path.parent) or animation in listed(path.parent.parent)
+
+    return [file for file in files if not is_own(Path(file))] or files
 
 
 @contextmanager

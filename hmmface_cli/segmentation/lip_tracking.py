@@ -1,5 +1,7 @@
 """Follow lips through frames, each frame starting from the last one's contour and densities."""
 
+from math import dist
+
 import numpy as np
 
 from hmmface_cli.arrays import Image
@@ -27,11 +29,15 @@ from hmmface_cli.segmentation.templates import Template
 TRACK_RADIUS = 20
 """Half the mouth's width in the window where it is followed."""
 NEAR_LAST = Give(x=1.5, y=3, width=0.4, height=1.5, waist=0.7)
-NEAR_FIRST = Give(width=0.4, height=3, waist=1)
+NEAR_REST = Give(width=0.4, height=3, waist=1)
 OPENING_ODDS = -1.0
 """The log-odds that a pixel of the mouth is its opening, which the densities may not have seen."""
-RELEARN_EVERY, CHECK_EVERY = 5, 50
-"""Frames between re-estimating the densities, and between checking the place against the face."""
+RELEARN_EVERY, REOPEN_EVERY = 5, 50
+"""Frames between re-estimating the mouth's densities, and the opening's."""
+CHECK_EVERY = 12
+"""Frames between checks of the lips' place and size against the face."""
+STRAYED = 0.3
+"""In half-widths of the face: lips this far from where it has its mouth are something else."""
 LOST = 0.45
 """The share of the first frame's separation below which the lips are sought afresh."""
 
@@ -53,8 +59,7 @@ class LipTracker:
         if track is None:
             mouth = find_lips(frame, self._box, self._config)
         else:
-            mouth = track.follow(frame)
-            if mouth and (track.age % CHECK_EVERY or not _has_strayed(frame, mouth.outer)):
+            if (mouth := track.follow(frame)) and track.keeps_to_face(frame):
                 return mouth
             mouth = self._recover(frame, track)
         if mouth:
@@ -63,7 +68,7 @@ class LipTracker:
 
     def _recover(self, frame: Image, track: "_Track") -> Mouth | None:
         """The same person's lips if possible. A box rules out looking for another's."""
-        if face := _face_around(frame, track.last.outer):
+        if face := track.face(frame):
             return fit_lips(frame, mouth_box(frame, face), self._config)
         if self._box is None:
             return find_lips(frame, None, self._config)
@@ -76,7 +81,9 @@ class _Track:
 
     def __init__(self, first: Mouth, config: LipsConfig) -> None:
         self.first = self.last = first
-        self.age = 0
+        self._age = 0
+        self._rest = first.outer
+        self._face_radius: float | None = None
         self._config = config.in_space(first.colour_space)
         self._score = Scorer(*first.regions, *first.opening)
 
@@ -85,19 +92,21 @@ class _Track:
         view = around(frame, last.outer, TRACK_RADIUS, margin=0.5)
         pixels, start = in_space(view.rgb, last.colour_space), view.from_image(last.outer)
         mouth, skin, opening, lips = self._score(pixels)
-        ratios = (np.maximum(mouth, opening + OPENING_ODDS) - skin).clip(-STRONGEST, STRONGEST)
-        held = springs(start, NEAR_LAST), springs(view.from_image(first.outer), NEAR_FIRST)
+        # The mouth's density may come to hold only teeth and shadow, so the lips' own counts too.
+        likeliest = np.maximum(np.maximum(mouth, lips), opening + OPENING_ODDS)
+        ratios = (likeliest - skin).clip(-STRONGEST, STRONGEST)
+        held = springs(start, NEAR_LAST), springs(view.from_image(self._rest), NEAR_REST)
         outer = minimize(start, ratios, held=np.concatenate(held) * stiffness(last.colour_space))
         inside = outer.mask(ratios.shape)
         apart = separation(ratios, inside)
         if apart < LOST * first.separation:
             return None
-        self.age += 1
+        self._age += 1
         regions, within = last.regions, last.opening
-        if self.age % RELEARN_EVERY == 0:
+        if self._age % RELEARN_EVERY == 0:
             core = outer.grown(*CORE).mask(ratios.shape)
             regions = estimate_regions(pixels, core, ~inside, regions)
-            if self.age % CHECK_EVERY == 0:
+            if self._age % REOPEN_EVERY == 0:
                 within = opening_regions(view.rgb, outer, self._config)
             self._score = Scorer(*regions, *within)
         inner = inner_contour(opening - lips, outer)
@@ -105,16 +114,17 @@ class _Track:
         self.last = Mouth(*contours, regions, within, last.colour_space, apart)
         return self.last
 
+    def face(self, frame: Image) -> Sighting | None:
+        """The face that the last lips belong to, if it is in sight."""
+        lips = self.last.outer
+        radius = self._face_radius or lips.radius_x / MOUTH_WIDTH
+        return sighting_near(frame, lips.center_x, lips.center_y - MOUTH_DROP * radius, radius)
 
-def _face_around(frame: Image, lips: Template) -> Sighting | None:
-    radius = lips.radius_x / MOUTH_WIDTH
-    return sighting_near(frame, lips.center_x, lips.center_y - MOUTH_DROP * radius, radius)
-
-
-def _has_strayed(frame: Image, lips: Template) -> bool:
-    """Whether a face is in sight whose mouth is somewhere else."""
-    face = _face_around(frame, lips)
-    if face is None:
-        return False
-    x, y = face.below(MOUTH_DROP)
-    return bool(np.hypot(x - lips.center_x, y - lips.center_y) > 0.3 * face.radius)
+    def keeps_to_face(self, frame: Image) -> bool:
+        """False if the face has its mouth elsewhere. The lips' size at rest follows the face's."""
+        if self._age % CHECK_EVERY != 1 or not (face := self.face(frame)):
+            return True
+        self._rest = self._rest.grown(face.radius / (self._face_radius or face.radius))
+        self._face_radius = face.radius
+        lips = self.last.outer
+        return dist(face.below(MOUTH_DROP), (lips.center_x, lips.center_y)) < STRAYED * face.radius

@@ -14,27 +14,33 @@ STRONGEST = 3.0
 DOUBT = 0.5
 """In nats: within the outer contour, more pixels are lip than opening."""
 INSIDE_LIPS = Give(x=0.4, y=1.2, width=0.5, height=4, waist=0.7)
-LEAST_OPENING = 0.11
+LEAST_OPENING = 0.1
 """As a fraction of the mouth's width: anything thinner is the line between closed lips."""
 
 
 def opening_regions(rgb: Floats, outer: Lips, config: LipsConfig) -> Regions:
-    """The lips' density from just inside their contour, and a guess at the opening's.
+    """The lips' density, and a guess at the opening's.
 
     The mouth may be closed so far, so the guess is the lips in deep shadow, and paler teeth.
     """
-    rim = outer.grown(0.9, 0.92).mask(rgb.shape) & ~outer.grown(2, 0.45).mask(rgb.shape)
-    lips = sample(rgb, rim)
-    reds = redness(lips)
-    lips = lips[reds >= np.quantile(reds, 0.3)]  # The rest may be skin or teeth.
+    lips = _lip_colours(rgb, outer)
     random = np.random.default_rng(0)
     colours, gains = random.choice(lips, 200), random.random((200, 1), np.float32)
-    paling = random.uniform(0.2, 1, (200, 1)).astype(np.float32) * TEETH_TINT
-    throat = colours * (0.05 + 0.4 * gains)
+    paling = random.uniform(0.1, 1, (200, 1)).astype(np.float32) * TEETH_TINT
+    throat = colours * (0.05 + 0.5 * gains)
     teeth = (colours + paling * (colours[:, :1] - colours)) * (0.55 + 0.75 * gains)
     guess = np.r_[throat, teeth] * random.uniform(0.9, 1.1, (400, 3)).astype(np.float32)
     both = (in_space(points.clip(0, 255), config.colour_space) for points in (guess, lips))
     return Regions(*(density_of(points, config.components) for points in both))
+
+
+def _lip_colours(rgb: Floats, outer: Lips) -> Floats:
+    """(points, RGB): the rim but for skin and teeth, and whatever within is as red, lit or not."""
+    within = outer.grown(0.9, 0.92).mask(rgb.shape)
+    rim = sample(rgb, within & ~outer.grown(2, 0.45).mask(rgb.shape))
+    whole = sample(rgb, within)
+    pale, typical = np.quantile(redness(rim), (0.3, 0.5))
+    return np.concatenate([rim[redness(rim) >= pale], whole[redness(whole) >= typical]])
 
 
 def inner_contour(ratios: Floats, outer: Lips) -> Lips | None:

@@ -1,7 +1,7 @@
-"""Heads and lips beside OpenCV's GrabCut, and the template search beside summing its area.
+"""Heads and lips beside OpenCV, and the template's energy beside summing its area.
 
-With the argument `accuracy`, or `crop` and some presets, print the tables of docs/segmentation.md
-instead. All need HMMFACE_DATA.
+With the argument `accuracy`, `labelled`, or `crop` and some presets, print the tables of
+docs/segmentation.md instead. All need HMMFACE_DATA.
 """
 
 import os
@@ -9,6 +9,7 @@ import sys
 from collections import deque
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from hmmface_cli.imaging.reading import read_image
@@ -16,6 +17,7 @@ from hmmface_cli.imaging.video import read_frames
 from hmmface_cli.kernels.templates import enclosed
 from hmmface_cli.segmentation.head import find_head
 from hmmface_cli.segmentation.head_tracking import HeadTracker
+from hmmface_cli.segmentation.layout import SCALE_STEP
 from hmmface_cli.segmentation.lip_tracking import LipTracker
 from hmmface_cli.segmentation.search import running_sums
 from hmmface_cli.segmentation.templates import Ellipse
@@ -26,8 +28,19 @@ from tests.segmentation.cases import grabcut
 
 def head(data):
     photo = read_image(data / "imm" / "01_01.jpg", colour=True, side=None)
-    ours, once = best_seconds(lambda: find_head(photo), lambda: grabcut(photo, 1), rounds=3)
+    cascade = cv2.CascadeClassifier(cv2.data.haarcascades + "haarcascade_frontalface_default.xml")
+    cv2.setNumThreads(1)
+
+    def detect():
+        # Our first pass, which is enough for this photo, also has these steps and this least size.
+        grey = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
+        return cascade.detectMultiScale(grey, SCALE_STEP, minSize=(100, 100))
+
+    ours, once, haar = best_seconds(
+        lambda: find_head(photo), lambda: grabcut(photo, 1), detect, rounds=3
+    )
     report("Head, 800×600", ours, once, "GrabCut, 1 iteration")
+    report("Head, 800×600", ours, haar, "Haar cascade, a box only")
 
 
 def tracking(data):
@@ -59,6 +72,10 @@ def main(table="speed", *presets):
     data = Path(os.environ["HMMFACE_DATA"])
     if table == "accuracy":
         accuracy.main(data)
+    elif table == "labelled":
+        from tests.segmentation import model_labelled
+
+        model_labelled.main(data)
     elif table == "crop":
         accuracy.cropping(data, presets or ("paper", "best"))
     else:

@@ -15,9 +15,8 @@ from hmmface_cli.imaging.pixels import to_grey
 from hmmface_cli.segmentation.head import find_head
 from hmmface_cli.segmentation.lip_tracking import LipTracker
 from hmmface_cli.segmentation.lips import find_lips
-from hmmface_cli.segmentation.templates import Ellipse
 from tests.segmentation import cases
-from tests.segmentation.cases import INNER_LIP, OUTER_LIP, Marked, overlap
+from tests.segmentation.cases import FEATURES, INNER_LIP, OUTER_LIP, Marked, overlap
 from tests.segmentation.drawing import SKIN_TONES, clutter, photograph
 
 DRAWS = 3
@@ -33,13 +32,8 @@ def found_by(config):
     return lambda image: (head := find_head(image, config)) and head.ellipse
 
 
-def centred(image):
-    rows, columns = image.shape[:2]
-    return Ellipse.around(columns / 2, rows / 2, 0.36 * columns, 0.38 * rows)
-
-
-def held(photos, find):
-    hits = sum(cases.holds_face(find(photo.image), photo.landmarks) for photo in photos)
+def held(photos, find, features=FEATURES):
+    hits = sum(cases.holds_face(find(photo.image), photo.landmarks, features) for photo in photos)
     return f"{hits}/{len(photos)}"
 
 
@@ -48,12 +42,12 @@ def face_overlap(labelled, find):
     return np.mean([0 if mask is None else overlap(mask, face) for mask, face in masks])
 
 
-def lip_overlap(photos, find, draws=DRAWS):
+def lip_overlap(photos, find, draws=DRAWS, outline=OUTER_LIP):
     random, overlaps = np.random.default_rng(0), []
     for image, landmarks in photos:
-        truth = cases.polygon_mask(landmarks[OUTER_LIP], image.shape)
+        truth = cases.polygon_mask(landmarks[outline], image.shape)
         for _ in range(draws):
-            lips = find(image, cases.rough_lip_box(landmarks, random))
+            lips = find(image, cases.rough_lip_box(landmarks[outline], random))
             overlaps.append(overlap(lips.mask(truth.shape), truth) if lips else 0)
     return np.mean(overlaps)
 
@@ -66,6 +60,20 @@ def darken(photo):
     return photo._replace(image=photograph(photo.image * (0.42, 0.36, 0.33)))
 
 
+def in_clutter(photo, scale, random):
+    """The photo, scaled, anywhere in a scene of 800×600."""
+    scene = photograph(clutter(random, 600, 800))
+    size = np.rint(np.multiply(photo.image.shape[1::-1], scale)).astype(int)
+    x, y = random.integers(0, (800, 600) - size)
+    part = PIL.Image.fromarray(photo.image).convert("RGB").resize(tuple(size))
+    scene[y : y + size[1], x : x + size[0]] = part
+    return Marked(scene, photo.landmarks * size / photo.image.shape[1::-1] + (x, y))
+
+
+def in_grey(photo):
+    return photo._replace(image=to_grey(photo.image))
+
+
 def alterations(random):
     """Ways to make a photo harder. IMM's wall is bright and grey, which marks it out."""
 
@@ -74,18 +82,11 @@ def alterations(random):
         is_wall = (np.ptp(image, axis=2) < 20) & (image[..., 2] > 110)
         return photo._replace(image=np.where(is_wall[..., None], photograph(wall), image))
 
-    def small(photo):
-        scene = photograph(clutter(random, 600, 800))
-        part = np.asarray(PIL.Image.fromarray(photo.image).resize((200, 150)))
-        x, y = random.integers(0, (600, 450))
-        scene[y : y + 150, x : x + 200] = part
-        return Marked(scene, photo.landmarks * (200, 150) / photo.image.shape[1::-1] + (x, y))
-
     def cropped(change):
         return lambda photo: cases.off_centre(change(photo), random)
 
     return {
-        "Grey": cropped(lambda photo: photo._replace(image=to_grey(photo.image))),
+        "Grey": cropped(in_grey),
         "Darkened": cropped(darken),
         "Blue light": cropped(
             lambda photo: photo._replace(image=photograph(photo.image * (0.7, 0.9, 1.1)))
@@ -94,7 +95,7 @@ def alterations(random):
         "Skin-coloured wall": cropped(
             lambda photo: with_wall(photo, np.full((600, 800, 3), (190, 135, 110)))
         ),
-        "Small, in clutter": small,
+        "Small, in clutter": lambda photo: in_clutter(photo, 0.25, random),
     }
 
 
@@ -107,7 +108,7 @@ def heads(photos, labelled):
         f"start={start}": found_by(HeadConfig(start=start)) for start in ("colour", "layout")
     }
     finders["The start, unfitted"] = lambda image: (head := find_head(image)) and head.start
-    for name, find in (finders | {"Fixed centred ellipse": centred}).items():
+    for name, find in (finders | {"Fixed centred ellipse": cases.centred}).items():
         row(name, held(crops, find), face_overlap(labelled, find))
     row("GrabCut", "", np.mean([overlap(cases.grabcut(image), face) for image, face in labelled]))
     row("IMM, altered", "Default", "start=colour")

@@ -1,5 +1,6 @@
 """Inputs with known answers, shared by the tests and the benchmark."""
 
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -58,8 +59,18 @@ def imm(data):
     return photos
 
 
+def centred(image):
+    rows, columns = image.shape[:2]
+    return Ellipse.around(columns / 2, rows / 2, 0.36 * columns, 0.38 * rows)
+
+
 def off_centre(photo, random):
-    """A random crop that keeps the face, at a random scale."""
+    """A random crop that keeps the face, at a random scale, in which a fixed ellipse fails."""
+    crops = (_random_crop(photo, random) for _ in count())
+    return next(crop for crop in crops if not holds_face(centred(crop.image), crop.landmarks))
+
+
+def _random_crop(photo, random):
     low, high = photo.landmarks.min(axis=0), photo.landmarks.max(axis=0)
     room = (high - low) * (0.1, 0.45), (high - low) * 0.1
     size = np.array(photo.image.shape[1::-1])
@@ -70,19 +81,19 @@ def off_centre(photo, random):
     return Marked(np.asarray(crop), (photo.landmarks - first) * target / (last - first))
 
 
-def holds_face(ellipse, landmarks):
+def holds_face(ellipse, landmarks, features=FEATURES):
     """Whether the ellipse holds the brows, eyes, nose and lips, and is about the face's size."""
     if ellipse is None:
         return False
     radii = ellipse.radius_x, ellipse.radius_y
-    reach = np.hypot(*((landmarks[FEATURES] - (ellipse.center_x, ellipse.center_y)) / radii).T)
+    reach = np.hypot(*((landmarks[features] - (ellipse.center_x, ellipse.center_y)) / radii).T)
     area = np.pi * np.prod(radii) / np.prod(np.ptp(landmarks, axis=0))
     return bool(reach.max() <= 1 and 0.8 <= area <= 2.2)
 
 
-def rough_lip_box(landmarks, random):
+def rough_lip_box(outline, random):
     """The true box, 20% larger and moved by a tenth of its size in a random direction."""
-    low, high = landmarks[OUTER_LIP].min(axis=0), landmarks[OUTER_LIP].max(axis=0)
+    low, high = outline.min(axis=0), outline.max(axis=0)
     angle = random.uniform(0, 2 * np.pi)
     centre = (low + high) / 2 + 0.1 * (high - low) * (np.cos(angle), np.sin(angle))
     return Lips.around(*centre, *(0.6 * (high - low)))
@@ -126,11 +137,18 @@ def grabcut(image, iterations=5):
     return labels % 2 == 1
 
 
-def talking_face(count, *, skin=SKIN_TONES[1], seed=1):
-    """Frames of a drawn head that sways and talks, each with its face, lips and opening."""
+def talking_face(frames, *, skin=SKIN_TONES[1], seed=1, nearing=0.0):
+    """Frames of a drawn head that sways and talks, each with its face, lips and opening.
+
+    It grows by the share `nearing` from each frame to the next.
+    """
     background = clutter(np.random.default_rng(seed), 200, 240)
-    for index in range(count):
-        place = 120 + 25 * np.sin(index / 6), 95 + 8 * np.sin(index / 4), 48
+    for index in range(frames):
+        place = (
+            120 + 25 * np.sin(index / 6),
+            95 + 8 * np.sin(index / 4),
+            48 * (1 + nearing) ** index,
+        )
         opening = max(0.3 * np.sin(index / 2.5 - 1), 0)
         mouth = Mouth(half_width=0.42 - 0.15 * opening, opening=opening)
         frame = draw_head(background, *place, seed=seed, skin=skin, mouth=mouth)

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import struct
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
+from hmmface_cli.errors import InputError
 from hmmface_cli.imaging.video import read_frames
 
 EDGES = "left", "top", "right", "bottom", "corners"
@@ -22,12 +24,13 @@ def pictures(talk, tmp_path, monkeypatch):
     return frames
 
 
-def save_clip(name, pictures):
-    if name.endswith(".mp4"):
+def save_clip(name, pictures, rate=25):
+    if name.endswith((".mp4", ".mkv", ".avi")):
         av = pytest.importorskip("av")
-        with av.open(name, "w") as container:
+        index_first = {"movflags": "faststart"} if name.endswith(".mp4") else {}
+        with av.open(name, "w", options=index_first) as container:
             container.metadata["title"] = "Renee talks"
-            stream = container.add_stream("mpeg4", 25, bit_rate=4_000_000)
+            stream = container.add_stream("mpeg4", rate, bit_rate=4_000_000)
             stream.codec_context.width, stream.codec_context.height = pictures[0].size
             for picture in pictures:
                 container.mux(stream.encode(av.VideoFrame.from_image(picture)))
@@ -160,6 +163,22 @@ def test_a_cut_off_animation_names_the_frame(hmmface, pictures):
     save_clip("talk.gif", pictures[:3])
     Path("cut.gif").write_bytes(Path("talk.gif").read_bytes()[:-3000])
     assert "cut.gif: damaged at frame 2" in hmmface("segment", "lips", "cut.gif").err
+
+
+@pytest.mark.parametrize("name", ["talk.mp4", "talk.mkv", "talk.avi"])
+def test_half_a_video_is_refused(pictures, name):
+    save_clip(name, pictures, rate=2)
+    assert len(list(read_frames(name))) == 11
+    os.truncate(name, Path(name).stat().st_size // 2)
+    with pytest.raises(InputError, match=f"{name}: (cut short|damaged at frame)"):
+        list(read_frames(name))
+
+
+@pytest.mark.parametrize("subject", ["head", "lips"])
+def test_earlier_pictures_in_a_folder_are_no_input(hmmface, pictures, subject):
+    save_clip("frames", pictures[:2])
+    first = hmmface("segment", subject, "frames", "--out", "frames/out", "--json").json["results"]
+    assert hmmface("segment", subject, "frames", "--json").json["results"] == first
 
 
 def test_video_without_the_extra(hmmface, monkeypatch):

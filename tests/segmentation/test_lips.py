@@ -1,4 +1,5 @@
 import gc
+import sys
 import tracemalloc
 from collections import deque
 from itertools import cycle, islice
@@ -57,6 +58,12 @@ def test_lips_are_found_again_after_a_blank_a_jump_and_a_change_of_light(talk, b
         assert overlap(track(image).outer, frame.outer) > 0.75
 
 
+def test_the_lips_grow_with_a_face_that_comes_nearer():
+    frames = list(cases.talking_face(38, nearing=0.012))
+    *_, last = map(LipTracker(), (frame.image for frame in frames))
+    assert last.outer.radius_x == pytest.approx(frames[-1].outer.radius_x, rel=0.05)
+
+
 def test_slowly_fading_light(talk):
     track = LipTracker()
     for gain, frame in zip(np.linspace(1, 0.4, len(talk)), talk, strict=True):
@@ -79,13 +86,27 @@ def test_memory_does_not_grow(talk):
     for _ in range(2):
         deque(islice(mouths, 100), 0)
         gc.collect()
+        # Python's cache of attribute names takes thousands of frames to fill.
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert sizes[1] - sizes[0] < 30_000
+    assert sizes[1] - sizes[0] < 10_000
 
 
 def test_imm_from_a_rough_box(data):
     assert accuracy.lip_overlap(cases.imm(data), accuracy.outer_lips(LIPS), draws=1) >= 0.8
+
+
+def test_a_shaded_upper_lip_is_no_opening(data):
+    assert not any(find_lips(photo.image).inner for photo in cases.imm(data)[20:30])
+
+
+def test_a_shaken_camera_does_not_leave_the_contour_on_the_teeth(data):
+    track = LipTracker()
+    for index, frame in enumerate(read_frames(data / "grid" / "brbk7n.mpg")):
+        shift = round(12.5 * np.sin(1.3 * index / 3)), round(25 * np.sin(index / 3))
+        lips = track(np.roll(frame.image, shift, (0, 1))).outer
+        assert lips.radius_y > 0.3 * lips.radius_x
 
 
 def test_grid_clips_never_lose_the_lips(data):
