@@ -4,6 +4,7 @@ import atexit
 import gc
 import sys
 from importlib import import_module
+from io import TextIOWrapper
 
 from hmmface_cli.cli.app import app
 from hmmface_cli.cli.console import complain, showing_compilation
@@ -24,6 +25,9 @@ def main(arguments: list[str] | None = None) -> None:
     # Imports make many objects and little garbage, and none needs collecting on the way out.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    for stream in (sys.stdout, sys.stderr):  # No locale's encoding holds every person's name.
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     for name in COMMANDS:
         import_module(f"hmmface_cli.cli.commands.{name}")
     try:

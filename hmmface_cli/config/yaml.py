@@ -35,22 +35,20 @@ def read_yaml(path: Path) -> dict[str, Any]:
 def parse_yaml(content: bytes | str, source: str) -> Any:
     """The value in some YAML, with keys in `lower_case`. `source` names it in errors."""
     try:
-        return _Loader(_with_plain_spaces(content)).value()
+        text = str(Reader(content).prefix(MAX_BYTES)).rstrip("\0")
+        # Editors and web pages leave tabs and no-break spaces, which YAML does not take.
+        return _Loader(text.expandtabs(4).replace("\N{NO-BREAK SPACE}", " ")).value()
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise InputError(f"{source}{line}: {error.problem}") from error
+        mixed = "\n\t" in text and "\n " in text
+        hint = "; indent with spaces or with tabs, not both" if mixed else ""
+        raise InputError(f"{source}{line}: {error.problem}{hint}") from error
     except yaml.YAMLError as error:
         raise InputError(f"{source}: not UTF-8 or UTF-16 text; save it as UTF-8") from error
 
 
 def normal_key(key: str) -> str:
     return key.strip().lower().replace("-", "_")
-
-
-def _with_plain_spaces(content: bytes | str) -> str:
-    """The text with the tabs and no-break spaces that editors and web pages leave, as spaces."""
-    text = Reader(content).prefix(MAX_BYTES).rstrip("\0")
-    return str(text).expandtabs(4).replace("\N{NO-BREAK SPACE}", " ")
 
 
 class _Loader(yaml.BaseLoader):

@@ -40,6 +40,12 @@ def test_the_version_is_shown(hmmface):
     assert hmmface("--version").out.startswith("hmmface 0.")
 
 
+def test_an_ascii_locale_prints_any_text():
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run([*PROGRAM, "config", "list"], env=ascii_only, capture_output=True)
+    assert "3×3" in done.stdout.decode()
+
+
 def test_the_shell_completes_commands():
     line = {"_HMMFACE_COMPLETE": "complete_bash", "COMP_WORDS": "hmmface sw", "COMP_CWORD": "1"}
     done = subprocess.run(PROGRAM, env=os.environ | line, capture_output=True, text=True)

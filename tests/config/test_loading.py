@@ -90,6 +90,7 @@ def test_yaml_as_people_save_it(content, tmp_path):
             "20,000 values",
         ),
         ("#" * 300_000, "256 KiB"),
+        ("model:\n  states: 5\n\ttopology: bakis", "spaces or with tabs, not both"),
         ("# caf\xe9\nmethod: hmm".encode("latin-1"), "save it as UTF-8"),
     ],
     ids=lambda value: str(value)[:30],
