@@ -1,5 +1,6 @@
 """Run a bench's tasks on a Dask cluster, which needs none of our files."""
 
+import logging
 import pickle
 import warnings
 from collections.abc import Callable, Sequence
@@ -27,6 +28,8 @@ def on_cluster(address: str) -> Runner:
             '--cluster needs Dask: run `pip install ".[cluster]"` in the checkout,'
             " or `pip install distributed`"
         ) from None
+    # Dask logs a traceback for a lost scheduler, which we report in a line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     if not address.strip():
         raise InputError("--cluster: expected a scheduler's address, such as tcp://127.0.0.1:8786")
 
@@ -45,7 +48,10 @@ def on_cluster(address: str) -> Runner:
             try:
                 yield from completed(executor, _sent(client, bench), batches, ahead=ahead)
             except (CancelledError, KilledWorker, RuntimeError) as error:
-                raise ConnectionError(f"the cluster at {address} failed: {error!r}") from error
+                raise ConnectionError(
+                    f"the cluster at {address} failed: {str(error) or 'its scheduler has gone'};"
+                    " a sweep with --out resumes where it stopped"
+                ) from error
 
     return run
 

@@ -30,13 +30,18 @@ def read_splits(path: Path, dataset: Dataset) -> list[Split]:
             if role.lower() not in ROLES:
                 raise InputError(f"the role is train, test or background, not {role!r:.60}")
             # A column headed "split" may itself hold the roles.
-            roles, image = splits["" if split == role else split.lower()], names.find(file)
+            name = "" if split == role else unicodedata.normalize("NFKC", split).lower()
+            roles, image = splits[name], names.find(file)
             if roles.setdefault(image, ROLES[role.lower()]) != ROLES[role.lower()]:
                 raise InputError(f"{file} has two roles in one split")
             if "" in splits and len(splits) > 1:
                 raise InputError("some rows name a split and some do not")
         except InputError as error:
             raise InputError(f"{path}, line {line}: {error}") from None
+    # A mistyped name would make a split of one training image, which names every probe rightly.
+    untested = [name for name, roles in splits.items() if "probes" not in roles.values()]
+    if 0 < len(untested) < len(splits):
+        raise InputError(f"{path}, split {untested[0]:.60}: lists no test image, but others do")
     return [
         _split(roles, dataset, f"{path}, split {name}" if name else str(path))
         for name, roles in splits.items()

@@ -19,7 +19,7 @@ MOST_ROWS = 1000
 
 def check_free(folder: Path, *, force: bool) -> None:
     """Refuse a folder that holds results, unless they are to be replaced."""
-    nearest = next(path for path in (folder, *folder.parents) if os.path.exists(path))
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
     if not nearest.is_dir():
         raise InputError(f"{nearest}: --out needs a folder, and this is a file")
     if not os.access(nearest, os.W_OK | os.X_OK):

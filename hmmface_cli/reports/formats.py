@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,6 +17,8 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 _MARKDOWN_SPECIALS = re.compile(r"[\\`*_\[\]<>|~$]|&(?=#?\w+;)|(?<=\w):(?=\w+:)")
 _LATEX_LONG_TEXT = 30
 """Characters past which a column's text wraps."""
+_LATEX_SIZES = ((66, r"\small", 40), (74, r"\footnotesize", 45), (math.inf, r"\scriptsize", 50))
+"""The characters that fit across a page, a size of type, and the rows that fit down it."""
 _LATEX_SPECIALS = str.maketrans(
     {character: "\\" + character for character in "&%$#_{}"}
     | {
@@ -97,7 +100,7 @@ def markdown_text(text: str) -> str:
 
 
 def to_latex(table: Table) -> str:
-    """A `table` environment, which needs booktabs and no other package."""
+    """A `table` environment for each page of rows, which needs booktabs and no other package."""
     rows = list(table.texts())
     headings, alignment, characters = [], "", 0
     for index, (heading, numeric) in enumerate(table.columns):
@@ -108,21 +111,24 @@ def to_latex(table: Table) -> str:
         headings.append(rf"\shortstack[{side}]{{{stacked}}}" if len(parts) > 1 else stacked)
         alignment += side if width <= _LATEX_LONG_TEXT else r"p{0.4\linewidth}"
         characters += max(min(width, _LATEX_LONG_TEXT), *map(len, parts)) + 1
-    lines = [
-        r"\begin{table}",
-        r"\centering\setlength{\tabcolsep}{3pt}",
-        r"\small" if characters <= 66 else r"\footnotesize" if characters <= 74 else r"\scriptsize",
-        rf"\caption{{{_latex_text(table.title)}}}",
-        rf"\begin{{tabular}}{{{alignment}}}",
-        r"\toprule",
-        " & ".join(headings) + r" \\",
-        r"\midrule",
-        *(" & ".join(map(_latex_text, row)) + r" \\" for row in rows),
-        r"\bottomrule",
-        r"\end{tabular}",
-        *(rf"\par\smallskip {_latex_text(note)}" for note in table.footnotes),
-        r"\end{table}",
-    ]
+    size, length = next(size[1:] for size in _LATEX_SIZES if characters <= size[0])
+    lines = []
+    for start in range(0, max(len(rows), 1), length):
+        notes = table.footnotes if start + length >= len(rows) else []
+        lines += [
+            r"\begin{table}" + r"\addtocounter{table}{-1}" * bool(start),
+            r"\centering\setlength{\tabcolsep}{3pt}" + size,
+            rf"\caption{{{_latex_text(table.title)}{', continued' * bool(start)}}}",
+            rf"\begin{{tabular}}{{{alignment}}}",
+            r"\toprule",
+            " & ".join(headings) + r" \\",
+            r"\midrule",
+            *(" & ".join(map(_latex_text, row)) + r" \\" for row in rows[start : start + length]),
+            r"\bottomrule",
+            r"\end{tabular}",
+            *(rf"\par\smallskip {_latex_text(note)}" for note in notes),
+            r"\end{table}",
+        ]
     return "\n".join(lines) + "\n"
 
 

@@ -59,10 +59,8 @@ def metric_charts(named: Named) -> Iterator[Chart]:
         yield Chart(
             "roc", "Receiver operating characteristic", Axis(false, "log rate"), true, series
         )
-        series = [each._replace(y=[1 - rate for rate in each.y]) for each in series]
-        yield Chart(
-            "det", "Detection error trade-off", Axis(false, "normal rate"), rejected, series
-        )
+        title, series = "Detection error trade-off", [*map(_rejected, series)]
+        yield Chart("det", title, Axis(false, "normal rate"), rejected, series)
     if open_set:
         alarms, named_rightly = Axis("False alarm rate", "log rate"), Axis("Rightly named", "rate")
         title = "Open-set identification"
@@ -100,6 +98,12 @@ def _measured(curves: dict[str, Curve]) -> list[Series]:
         start = np.searchsorted(FALSE_RATES, 1 / curve.false_claims)
         series.append(Series(name, FALSE_RATES[start:].tolist(), curve.accepted[start:].tolist()))
     return series
+
+
+def _rejected(accepted: Series) -> Series:
+    """A normal scale has no place for zero, so a perfect curve cannot be drawn."""
+    rates = [1 - rate for rate in accepted.y]
+    return accepted._replace(y=rates, remark="" if any(rates) else ": no errors")
 
 
 def _group_table(

@@ -106,7 +106,7 @@ def _chart(axes: Axes, chart: Chart) -> None:
     axes.grid()
     axes.set_axisbelow(True)
     if any(series.label for series in chart.series):
-        axes.legend(lines, [short(series.label) for series in chart.series], fontsize=8)
+        axes.legend(lines, [short(each.label) + each.remark for each in chart.series], fontsize=8)
 
 
 def _scale(axes: Axes, side: str, axis: Axis, values: Sequence[Any]) -> None:
@@ -122,6 +122,10 @@ def _scale(axes: Axes, side: str, axis: Axis, values: Sequence[Any]) -> None:
         wide = max(values) > 300 * min(values)
         ruler.set_major_locator(ticker.LogLocator(subs=(1,) if wide else (1, 2, 5)))
         ruler.set_minor_formatter(ticker.NullFormatter())
+    elif axis.scale == "rate":
+        low, high = ruler.get_view_interval()
+        margin = (high - low) / 25
+        axes.set(**{f"{side}lim": (max(low, -margin), min(high, 1 + margin))})
     elif all(isinstance(value, int) for value in values):
         ruler.set_major_locator(ticker.MaxNLocator(12, integer=True))
     percent = axis.scale.endswith("rate")
@@ -139,6 +143,8 @@ def _rates(deviates: Any) -> Any:
 def _heat_map(axes: Axes, plot: HeatMap) -> None:
     rates = np.array(plot.rates)
     image = axes.imshow(rates, cmap="viridis_r", aspect="auto", interpolation="nearest")
+    if np.nanmin(rates) == np.nanmax(rates):
+        image.set_clim(0, 1)
     axes.figure.colorbar(image, ax=axes, format=lambda value, _: f"{100 * value:g}%")
     for ruler, labels in ((axes.xaxis, plot.columns), (axes.yaxis, plot.rows)):
         step = -(-len(labels) // _MOST_LABELS)

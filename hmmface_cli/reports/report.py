@@ -26,6 +26,8 @@ class Series(NamedTuple):
     joined: bool = True
     colour: int | None = None
     """Series with the same number share a colour. By default each has its own."""
+    remark: str = ""
+    """What the legend adds to the label."""
 
 
 class Chart(NamedTuple):

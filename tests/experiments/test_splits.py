@@ -150,8 +150,13 @@ def test_a_split_file(tmp_path, text):
 
 
 def test_a_file_of_several_splits(tmp_path):
-    text = "file,role,split\np1/1,train,a\np2/1,background,a\np1/2,train,b\np1/3,test,b\n"
-    assert from_file(tmp_path, text) == [[[4], [0], [1, 2, 3, 5, 6, 7]], [[1], [1], [2]]]
+    text = "file,role,split\np1/1,train,a\np2/1,background,a\np1/2,train,b\n"
+    rest = [[[4], [0], [1, 2, 3, 5, 6, 7]], [[1], [1], [0, 2, 3, 4, 5, 6, 7]]]
+    assert from_file(tmp_path, text) == rest
+    text += "p1/3,test,b\n"
+    with pytest.raises(InputError, match="split a: lists no test image, but others do"):
+        from_file(tmp_path, text)
+    assert from_file(tmp_path, text + "p1/2,test,A") == [[[4], [0], [1]], [[1], [1], [2]]]
 
 
 @pytest.mark.parametrize(

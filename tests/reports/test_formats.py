@@ -63,3 +63,10 @@ def test_a_wide_table_fits_without_breaking_a_number(count):
     text = printed(Table("t", "T", columns, [["x" * 100, *[0.12345] * count]]))
     assert max(map(len, text.splitlines())) <= 80
     assert text.count("12.35%") == count and text.count("x") % 100 == 0
+
+
+def test_a_long_latex_table_goes_on_over_pages():
+    rows = [[f"row{number}"] for number in range(100)]
+    text = to_latex(Table("long", "Long", [Column("Name")], rows, ["A note."]))
+    assert [part.count("row") for part in text.split(r"\begin{table}")[1:]] == [40, 40, 20]
+    assert (text.count("continued"), text.count("A note.")) == (2, 1)
