@@ -32,7 +32,8 @@ def complain(line: str) -> None:
 
 
 def print_json(document: Any) -> None:
-    sys.stdout.write(json.dumps(document, indent=2, allow_nan=False) + "\n")
+    json.dump(document, sys.stdout, indent=2, allow_nan=False)
+    print()
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,7 +10,7 @@ from typer import Option
 if TYPE_CHECKING:
     from hmmface_cli.config.base import Config
 
-ALL_CORES = os.cpu_count() or 1
+ALL_CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 Database = Annotated[
     str,
@@ -48,7 +49,7 @@ Strangers = Annotated[
 ]
 Seed = Annotated[int, Option("--seed", min=0, help="The seed of random splits.")]
 Jobs = Annotated[
-    int, Option("--jobs", "-j", min=1, max=1024, help="Threads. Results do not depend on it.")
+    int, Option("--jobs", "-j", min=1, max=1024, help="Cores to use. Results do not depend on it.")
 ]
 Out = Annotated[Path | None, Option("--out", metavar="DIR", help="Write the results here.")]
 Force = Annotated[bool, Option("--force", help="Replace existing results.")]

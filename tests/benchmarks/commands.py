@@ -19,11 +19,16 @@ from tests.benchmarks.timing import best_seconds, report, seconds
 
 HERE = Path(__file__).resolve().parent
 ONE_KERNEL = """
+import sys
+sys.modules["scipy"] = None  # Loading it, as numba otherwise does, would raise this floor.
 import numba, numpy
 @numba.njit(cache=True)
 def total(values):
     return values.sum()
 total(numpy.ones(3))
+for suffix in sys.argv[1:]:
+    from matplotlib.figure import Figure
+    Figure().add_subplot().figure.savefig(f"empty.{suffix}", dpi=150)
 """
 LOADING = "loading one cached kernel"
 LBPH = "an OpenCV LBPH script"
@@ -71,45 +76,61 @@ def start():
         print(f"| First `eval -c {preset}`, which compiles | {cold * 1e3:,.0f} ms | | | |")
 
 
-def each_preset():
-    peer, floor = best_seconds(
-        python(HERE / "opencv_script.py", "gallery", "probes"), python("kernel.py"), rounds=2
+def beside_the_better(case, ours, floor, peer):
+    """Beside the floor if within half as much again of it, and otherwise beside the peer."""
+    if ours <= 1.5 * floor:
+        report(case, ours, floor, LOADING, floor=True)
+    else:
+        report(case, ours, peer, LBPH)
+
+
+def floor_and_peer():
+    return best_seconds(
+        python("kernel.py"), python(HERE / "opencv_script.py", "gallery", "probes"), rounds=3
     )
+
+
+def each_preset():
+    references = floor_and_peer()
     for preset in presets():
-        (ours,) = best_seconds(hmmface(f"eval --db orl -c {preset} -j 1"), rounds=2)
-        if ours / floor <= 1.5:
-            report(f"`eval -c {preset}`", ours, floor, LOADING, floor=True)
+        database = "cuhk" if preset.startswith("cross-") else "orl"
+        (ours,) = best_seconds(hmmface(f"eval --db {database} -c {preset} -j 1"), rounds=2)
+        if database == "orl":
+            beside_the_better(f"`{preset}`", ours, *references)
         else:
-            report(f"`eval -c {preset}`", ours, peer, LBPH)
+            report(f"`{preset}` on `cuhk`", ours, references[0], LOADING, floor=True)
 
 
 def each_command():
     probe = "probes/s1/5.pgm"
-    (floor,) = best_seconds(python("kernel.py"))
+    floor, _ = floor_and_peer()
     for line in [
         "train --db gallery -c paper -o paper.hmmface --force -j 1",
         "train --db gallery -c best -o best.hmmface --force -j 1",
         f"identify paper.hmmface {probe}",
         f"identify best.hmmface {probe}",
         f"verify best.hmmface s1 {probe}",
-        f"explain best.hmmface {probe} -o why.png --force",
         "compare --db orl -c paper -c smoothed -j 1",
         "sweep symbols --db orl -j 1",
-        "eval --db orl --out report --force -j 1",
         f"segment head {probe}",
         "data check orl",
         "config show best",
     ]:
-        (ours,) = best_seconds(hmmface(line), rounds=2)
-        report(
-            f"`{line.replace(' --force', '').replace(' -j 1', '')}`",
-            ours,
-            floor,
-            LOADING,
-            floor=True,
-        )
+        report(_shown(line), *best_seconds(hmmface(line), rounds=2), floor, LOADING, floor=True)
     for line in [f"enroll best.hmmface newcomer {probe}", "forget best.hmmface newcomer"]:
-        report(f"`{line}`", seconds(hmmface(line)), floor, LOADING, floor=True)
+        report(_shown(line), seconds(hmmface(line)), floor, LOADING, floor=True)
+    for line, pictures in [
+        (f"explain best.hmmface {probe} -o why.png --force", "why.png"),
+        ("eval --db orl --out report --force -j 1", "report/*.[ps][nv]g"),
+    ]:
+        (ours,) = best_seconds(hmmface(line), rounds=2)
+        formats = [path.suffix[1:] for path in Path().glob(pictures)]
+        (drawing,) = best_seconds(python("kernel.py", *formats), rounds=2)
+        report(_shown(line), ours, drawing, "that, and as many empty plots", floor=True)
+
+
+def _shown(line):
+    return "`" + " ".join(word for word in line.split() if word not in ("--force", "-j", "1")) + "`"
 
 
 def unusual_inputs():
@@ -128,11 +149,13 @@ def unusual_inputs():
         (floor,) = best_seconds(python("kernel.py"), rounds=1)
         for preset in ("paper", "best"):
             train = hmmface(f"train --db {gallery} -c {preset} -o new.hmmface --force -j 1")
-            ours = seconds(train) + seconds(hmmface(f"identify new.hmmface {probes} -j 1"))
+            identify = hmmface(f"identify new.hmmface {probes} --closed-set -j 1")
+            ours = seconds(train) + seconds(identify)
             name = f"`train` and `identify` with `{preset}`: {case}"
             if peer < 2 * floor:
                 report(name, ours, 2 * floor, f"{LOADING}, twice", floor=True)
-            report(name, ours, peer, LBPH)
+            else:
+                report(name, ours, peer, LBPH)
 
 
 def main(names):
