@@ -20,9 +20,8 @@ MOST_SHOWN = 200
 def head_record(
     file: str, frame: int | None, head: Head | None, scale: tuple[float, float]
 ) -> Record:
-    return {"file": file, "frame": frame} | _fields(
-        head and head.ellipse.mapped(scale), HEAD_FIELDS
-    )
+    ellipse = _fields(head and head.ellipse.mapped(scale), HEAD_FIELDS)
+    return {"file": file, "frame": frame} | ellipse | {"features": head and head.shows_features}
 
 
 def lip_record(file: str, frame: int, mouth: Mouth | None) -> Record:
@@ -71,6 +70,8 @@ class Results:
             columns[name] = Column(heading, ".1f")
         rows = [[*(record[name] for name in columns), self._remark(record)] for record in records]
         notes = [f"Pixels of the input. Found in {self.count - self.missing:,} of {self.count:,}."]
+        if any(row[-1] == "unsure" for row in rows):
+            notes.append("Unsure: an oval stands out, but no eyes and mouth were made out.")
         if self.count > MOST_SHOWN:
             notes.append(f"These are the first {MOST_SHOWN}; --json and --out have all.")
         title = "Heads" if self._subject == "head" else "Lips"
@@ -79,6 +80,8 @@ class Results:
     def _remark(self, record: Record) -> str:
         if record[self._fields[0]] is None:
             return f"no {self._subject}"
+        if record.get("features") is False:
+            return "unsure"
         return "open" if record.get("open") else ""
 
     def _lines(self) -> Iterator[str]:

@@ -42,6 +42,11 @@ class Head(NamedTuple):
     def contours(self) -> tuple[Ellipse]:
         return (self.ellipse,)
 
+    @property
+    def shows_features(self) -> bool:
+        """False if it passes for a head mainly because it is an oval that stands out."""
+        return self.layout is not None and self.layout.score >= PLAUSIBLE
+
 
 def find_head(image: Image, config: HeadConfig = HEAD) -> Head | None:
     """The most convincing face in a grey or RGB image, if there is one.

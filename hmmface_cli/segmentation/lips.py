@@ -104,7 +104,8 @@ def mouth_box(image: Image, face: Sighting) -> Lips:
     guess = Lips.around(*face.below(MOUTH_DROP), MOUTH_WIDTH * face.radius, 0.16 * face.radius)
     view = around(image, guess, FIT_RADIUS / 1.5, margin=0.6)
     lips = view.from_image(guess)
-    found = minimize(lips, _generic_ratios(view.rgb), held=springs(lips, NEAR_GUESS))
+    held = springs(lips, NEAR_GUESS) * stiffness("grey" if is_grey(view.rgb) else "log")
+    found = minimize(lips, _generic_ratios(view.rgb), held=held)
     return view.to_image(found).grown(1.15)
 
 

@@ -11,6 +11,8 @@ import pytest
 
 from hmmface_cli.errors import InputError
 from hmmface_cli.imaging.video import read_frames
+from hmmface_cli.segmentation.templates import Ellipse
+from tests.segmentation.drawing import SKIN_TONES, photograph
 
 EDGES = "left", "top", "right", "bottom", "corners"
 
@@ -52,6 +54,14 @@ def test_heads_in_order_and_null_where_there_is_none(hmmface, talk):
         assert none[name] is None
     text = hmmface("segment", "head", "photo.png", "wall.png")
     assert text.status == 0 and "no head" in text.out and "1 of 2" in text.out
+
+
+def test_an_oval_without_features_is_marked(hmmface):
+    oval = Ellipse.around(80, 100, 35, 50).mask((180, 240))[..., None]
+    PIL.Image.fromarray(photograph(np.where(oval, SKIN_TONES[2], (60, 90, 160)))).save("egg.png")
+    results = hmmface("segment", "head", "egg.png", "photo.png", "wall.png", "--json").json
+    assert [each["features"] for each in results["results"]] == [False, True, None]
+    assert "unsure" in hmmface("segment", "head", "egg.png").out
 
 
 def test_a_large_photo_is_reported_in_its_own_pixels(hmmface, pictures, talk):
