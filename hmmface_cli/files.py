@@ -13,12 +13,14 @@ from hmmface_cli.errors import InputError
 
 
 def check_writable(path: Path) -> None:
-    """Refuse, before any work is spent on it, a file that `replacing` could not make."""
+    """Refuse, before any work is spent on it, a file that `replacing` could not, or should not, make."""
     folder = next(parent for parent in path.resolve().parents if parent.exists())
     if not folder.is_dir():
         raise InputError(f"{path}: {folder} is not a folder")
     if not os.access(folder, os.W_OK | os.X_OK):
         raise InputError(f"{path}: the folder {folder} cannot be written to")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise InputError(f"{path} is read-only")
 
 
 @contextmanager

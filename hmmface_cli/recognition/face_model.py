@@ -26,7 +26,7 @@ from hmmface_cli.recognition.thresholds import Calibration, thresholds_for
 from hmmface_cli.threads import chunks, in_useful_threads
 
 PROBES_AT_ONCE = 512
-FILES_AT_ONCE = 8
+FILES_AT_ONCE = 16
 
 
 @dataclass(frozen=True, eq=False, repr=False)

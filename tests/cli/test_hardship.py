@@ -1,5 +1,6 @@
 """Real processes that are killed, race one another, or run short of disk, memory or rights."""
 
+import errno
 import os
 import shutil
 import signal
@@ -117,6 +118,27 @@ def test_a_full_disk_damages_nothing(hmmface, model, share):
     assert outcome == (1, "", "Error: model: File too large\n")
     assert model.read_bytes() == before
     assert not leftovers()
+
+
+def test_a_disk_that_is_found_full_only_on_flushing_damages_nothing(hmmface, model, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    before = model.read_bytes()
+    monkeypatch.setattr(os, "fsync", full)
+    assert hmmface("forget", model, "p1") == (1, "", "Error: model: No space left on device\n")
+    assert model.read_bytes() == before
+    assert not leftovers()
+
+
+@pytest.mark.parametrize(("locked", "message"), [("model", "read-only"), ("", "cannot be written")])
+def test_a_write_protected_model_is_left_alone(hmmface, model, monkeypatch, locked, message):
+    """Root may write anywhere, so the refusal is simulated."""
+    monkeypatch.setattr(
+        os, "access", lambda path, _: Path(path).resolve() != Path(locked).resolve()
+    )
+    status, _, err = hmmface("forget", model, "p1")
+    assert (status, message in err, load_model(model).changes) == (2, True, 0)
 
 
 def test_each_limit_of_a_config_or_a_split_is_refused_in_little_memory(tmp_path):
