@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import rich.box
 import rich.table
-from rich.cells import cell_len
-from rich.console import Console, ConsoleOptions, Group, RenderableType
+from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
+from rich.segment import Segment
 from rich.text import Text
 
 from hmmface_cli.reports.table import SYNTHETIC, Column, Table
@@ -37,7 +39,7 @@ class _Fitted:
 
     table: Table
 
-    def __rich_console__(self, _: Console, options: ConsoleOptions) -> Iterator[rich.table.Table]:
+    def __rich_console__(self, _: Console, options: ConsoleOptions) -> RenderResult:
         columns = [Column(printable(heading), form) for heading, form in self.table.columns]
         rows, room = list(self.table.texts()), options.max_width
         widths = _widths(columns, rows, room)
@@ -51,11 +53,25 @@ class _Fitted:
                     Text(_broken(columns[index].heading, widths[index])),
                     justify="right" if columns[index].format else "left",
                     overflow="fold",
-                    max_width=widths[index],
+                    width=widths[index],
                 )
-            for row in rows:
+            for row in rows if len(rows) <= MOST_ROWS else ():
                 grid.add_row(*(Text(row[index]) for index in group))
             yield grid
+            for row in rows[grid.row_count :]:
+                cells = [(row[index], widths[index], columns[index].format) for index in group]
+                yield from _lines(cells, gap)
+
+
+def _lines(cells: Sequence[tuple[str, int, str]], gap: int) -> Iterator[Segment]:
+    """A row of a long table, whose layout by Rich would take longer than the work that it shows."""
+    chopped = (chop_cells(text, width) for text, width, _ in cells)
+    for texts in zip_longest(*chopped, fillvalue=""):
+        padded = (
+            text.rjust(width) if numeric else set_cell_size(text, width)
+            for text, (_, width, numeric) in zip(texts, cells, strict=True)
+        )
+        yield Segment((" " * gap).join(padded) + "\n")
 
 
 def _widths(columns: Sequence[Column], rows: Sequence[Sequence[str]], room: int) -> list[int]:

@@ -70,3 +70,11 @@ def test_a_long_latex_table_goes_on_over_pages():
     text = to_latex(Table("long", "Long", [Column("Name")], rows, ["A note."]))
     assert [part.count("row") for part in text.split(r"\begin{table}")[1:]] == [40, 40, 20]
     assert (text.count("continued"), text.count("A note.")) == (2, 1)
+
+
+@pytest.mark.parametrize("width", [80, 30])
+def test_a_long_table_looks_like_a_short_one(width):
+    columns = [Column("File"), Column("Person"), Column("Score", ".2f")]
+    rows = [["x" * 40, "顔", 1.5], ["[red]", "a", None]]
+    short, long = (printed(Table("t", "T", columns, rows * n), width) for n in (1, 40))
+    assert long.startswith(short) and long.count("[red]") == 40
