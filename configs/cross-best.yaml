@@ -1,5 +1,5 @@
 # The most accurate across modalities: an embedded HMM on Gabor magnitudes, which
-# inverted contrast does not change, fused with CCA of the grey levels.
+# inverted contrast does not change, fused with CCA of edge orientations.
 method: fusion
 parts:
   - method: adapted
@@ -18,11 +18,6 @@ parts:
       nuisance_axes: 256
       nuisance_ridge: 0.05
       cohort: 128
-  - method: cross-cca
-    image: {height: 40, width: 32}
-    features: pixels
-    patches: {size: 8, step: 4}
-    components: 64
-    regularization: 0.003
+  - cross-cca
 folds: 2
 dataset: {paired: true}

@@ -49,9 +49,7 @@ CHOICES = [
     "eigenfaces",
     "cross-best",
     "cross-best weights=1,0",
-    "cross-best weights=0,1",
     "cross-best weights=1,1",
-    "cross-best parts.1=cross-cca",
     "cross-best parts.1=cross-synthesis",
 ]
 
