@@ -141,6 +141,8 @@ def drawn():
     for variances in ((100, 10), (10, 100)):
         hits = sum(cases.rectangle_error(seed, *variances) <= 2 for seed in range(100))
         row(f"Rectangle within 2 pixels, variances {variances}", f"{hits}/100")
+    scenes = (photograph(clutter(np.random.default_rng(seed), 300, 400)) for seed in range(100))
+    row("Drawn clutter taken for a head", f"{sum(bool(find_head(each)) for each in scenes)}/100")
     overlaps = []
     for seed, skin in enumerate(SKIN_TONES):
         track = LipTracker()
