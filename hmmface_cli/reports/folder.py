@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from hmmface_cli.errors import InputError
@@ -39,7 +40,9 @@ def write_report(report: Report, folder: Path, *, force: bool) -> Path:
     for name in (earlier - writers.keys()) | (set() if report.journalled else {JOURNAL}):
         (folder / name).unlink(missing_ok=True)
     # The list comes first, so that files from an interrupted attempt are known to be ours.
-    _write(json.dumps(document, indent=2, allow_nan=False) + "\n", folder / DOCUMENT)
+    with replacing(folder / DOCUMENT) as file:
+        pieces = json.JSONEncoder(indent=2, allow_nan=False).iterencode(document)
+        file.writelines(map(str.encode, chain(pieces, "\n")))
     for name, write in writers.items():
         write(folder / name)
     return folder / PAGE
@@ -68,7 +71,7 @@ def _writers(report: Report) -> Iterator[tuple[str, Callable[[Path], None]]]:
         yield f"{picture.name}.png", partial(_write, picture.png)
         yield f"{picture.name}.svg", partial(_write, picture.svg)
     parts = [
-        f"# {markdown_text(report.title)}\n",
+        *[f"# {markdown_text(report.title)}\n"] * (tables[0].title != report.title),
         *map(to_markdown, tables),
         *(f"![{markdown_text(picture.title)}]({picture.name}.png)\n" for picture in pictures),
         *(f"- {key}: {markdown_text(text)}" for key, text in report.origin.items()),
