@@ -13,7 +13,7 @@ from hmmface_cli.errors import InputError
 
 
 def check_writable(path: Path) -> None:
-    """Refuse, before any work is spent on it, a file that `replacing` could not, or should not, make."""
+    """Refuse, before any work is spent on it, a path that `replacing` cannot or may not write."""
     folder = next(parent for parent in path.resolve().parents if parent.exists())
     if not folder.is_dir():
         raise InputError(f"{path}: {folder} is not a folder")

@@ -21,6 +21,7 @@ from hmmface_cli.recognition.descriptions import Descriptions
 from hmmface_cli.recognition.face_model import FaceModel
 from hmmface_cli.recognition.recognizer import AnyRecognizer, recognizer_for
 from hmmface_cli.recognition.samples import GALLERY
+from hmmface_cli.recognition.sources import thread_count
 
 
 def load_dataset(
@@ -33,7 +34,8 @@ def load_dataset(
     >>> len(load_dataset("demo", people=3, images=2).images)
     6
     """
-    return loading.load_dataset(source, validate(DatasetConfig, settings), colour=colour, jobs=jobs)
+    config = validate(DatasetConfig, settings)
+    return loading.load_dataset(source, config, colour=colour, jobs=thread_count(jobs))
 
 
 def train(
@@ -49,9 +51,10 @@ def train(
     """Train a model and calibrate its threshold, which `closed_set` skips.
 
     Without `split`, a database's name stands for the config's split of it, and a path or a
-    `Dataset` for every image, or for its own gallery if it has one.
+    `Dataset` for every image, or for its own gallery if it has one. The config's `dataset`
+    section says how a name or a path is read; a `Dataset` is taken as it is.
     """
-    config = load_config(config)
+    config, jobs = load_config(config), thread_count(jobs)
     recognizer = recognizer_for(config)
     if isinstance(database, Dataset):
         dataset = database

@@ -1,10 +1,8 @@
 """A model as its user holds it: people who can be identified, verified, enrolled and forgotten."""
 
 import math
-import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from functools import cached_property
 
 import numpy as np
@@ -20,13 +18,20 @@ from hmmface_cli.recognition.decisions import Match, Verdict, best_match
 from hmmface_cli.recognition.descriptions import Descriptions
 from hmmface_cli.recognition.enrolment import enrolled_apart
 from hmmface_cli.recognition.model import Model
+from hmmface_cli.recognition.names import index_of, name_to_enroll, normal
 from hmmface_cli.recognition.recognizer import recognizer_for
-from hmmface_cli.recognition.sources import Source, Sources, as_sequence, source_name
+from hmmface_cli.recognition.sources import (
+    Source,
+    Sources,
+    as_sequence,
+    in_memory,
+    source_name,
+    thread_count,
+)
 from hmmface_cli.recognition.thresholds import Calibration, thresholds_for
-from hmmface_cli.threads import chunks, in_useful_threads
+from hmmface_cli.threads import chunks
 
 PROBES_AT_ONCE = 512
-FILES_AT_ONCE = 16
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,7 +73,7 @@ class FaceModel:
 
     def score(self, images: Sources, *, jobs: int = 1) -> Floats:
         """(images, people), higher for more alike."""
-        return self._scores(self.read(images), jobs)
+        return self._scores(self.read(images), thread_count(jobs))
 
     def identify(
         self,
@@ -92,9 +97,9 @@ class FaceModel:
         if closed_set and (false_accept_rate, threshold) != (None, None):
             raise InputError("a closed set takes neither a threshold nor a false accept rate")
         thresholds = None if closed_set else self._thresholds(false_accept_rate, threshold)
-        probes, matches = self.read(images), list[Match]()
+        probes, jobs, matches = self.read(images), thread_count(jobs), list[Match]()
         for chunk in chunks(len(probes), PROBES_AT_ONCE):
-            pixels = _in_memory(probes, chunk, jobs)
+            pixels = in_memory(probes, chunk, jobs)
             blanks = [False] * len(pixels) if closed_set else are_blank(pixels).tolist()
             for scores, blank in zip(self._scores(pixels, jobs), blanks, strict=True):
                 matches.append(best_match(scores, self.people, thresholds, top, blank=blank))
@@ -111,7 +116,7 @@ class FaceModel:
         threshold: float | None = None,
     ) -> Verdict:
         """Whether `image` shows `person`. The rate is that of false claims accepted."""
-        index = self._index(person)
+        index = index_of(person, self.people)
         needed = float(self._thresholds(false_accept_rate, threshold, slice(index, index + 1))[0])
         pixels = list(self.read([image]))
         score, blank = float(self._scores(pixels)[0, index]), bool(are_blank(pixels)[0])
@@ -123,7 +128,7 @@ class FaceModel:
         Images that the person already has are passed over, so an enrolment can be repeated.
         A blank image, or one of somebody else's, is refused.
         """
-        name, sources = self._name_to_enroll(person), as_sequence(images)
+        name, sources = name_to_enroll(person, self.people), as_sequence(images)
         if not name or not sources:
             raise InputError("an enrolment needs a person's name and at least one image")
         known, new = self.enrolled_images.get(name, ()), self._new_images(name, sources)
@@ -141,11 +146,11 @@ class FaceModel:
 
     def forget(self, person: str) -> "FaceModel":
         """Without a person's name and templates. What the shared part learnt from them stays."""
-        name = self.people[self._index(person)]
+        name = self.people[index_of(person, self.people)]
         if len(self.people) == 1:
             raise InputError(f"{name} is the only person left; delete the model instead")
         gallery = self.gallery.without(name)
-        if name in map(_normal, self.config.dataset.people):  # The saved config would keep it.
+        if name in map(normal, self.config.dataset.people):  # The saved config would keep it.
             unnamed = load_config(self.config, {"dataset.people": []})
             gallery = replace(gallery, recognizer=recognizer_for(unnamed))
         return replace(
@@ -164,17 +169,6 @@ class FaceModel:
         if not images:
             return np.empty((0, len(self.people)), np.float32)
         return self.gallery.score(Descriptions(self.gallery.recognizer, images, jobs), jobs=jobs)
-
-    def _name_to_enroll(self, person: str) -> str:
-        """A known person's name as the model spells it, or else a new one."""
-        name = _normal(person)
-        alike = {_normal(own): own for own in self.people if _folded(own) == _folded(name)}
-        if alike and name not in alike:
-            raise InputError(
-                f"{name} differs from the model's {min(alike)} only in letter case;"
-                " spell it so, or choose another name"
-            )
-        return alike.get(name, name)
 
     def _new_images(self, name: str, sources: Sequence[Source]) -> dict[str, Image]:
         """By digest, the images that a person does not have yet."""
@@ -197,28 +191,3 @@ class FaceModel:
         templates = np.bincount(self.gallery.owners)[claimed]
         newcomers = np.array([person in self.newcomers for person in self.people[claimed]])
         return thresholds_for(self.calibration, templates, newcomers, rate, threshold)
-
-    def _index(self, person: str) -> int:
-        for name in (person, _normal(person)):
-            if name in self.people:
-                return self.people.index(name)
-        close = get_close_matches(_normal(person), self.people, n=3, cutoff=0.5)
-        hint = f"did you mean {' or '.join(close)}?" if close else f"it has {self.people[0]}, …"
-        raise InputError(f"the model has nobody named {person}; {hint}")
-
-
-def _in_memory(images: LazyImages, chunk: slice, jobs: int) -> list[Image]:
-    """So that each file is decoded once."""
-    indices = range(len(images))[chunk]
-    runs = [indices[run] for run in chunks(len(indices), FILES_AT_ONCE)]
-    read = in_useful_threads(lambda run, _: [images[index] for index in run], runs, jobs)
-    return [image for run in read for image in run]
-
-
-def _folded(person: str) -> str:
-    return _normal(person).casefold()
-
-
-def _normal(person: str) -> str:
-    """A name as databases hold it, however its accents were typed."""
-    return unicodedata.normalize("NFC", str(person).strip())

@@ -70,7 +70,7 @@ def test_parameters_survive_cloning_and_pickling(dataset):
 def test_labels_of_any_kind_and_order_come_back(dataset, names):
     order = np.random.default_rng(0).permutation(44)
     images, labels = np.array(dataset.images)[order], np.array(names)[dataset.labels[order]]
-    classifier = FaceClassifier("nearest-pixel").fit(images, labels)
+    classifier = FaceClassifier("nearest-pixel", jobs=-1).fit(images, labels)
     np.testing.assert_array_equal(classifier.predict(images), labels)
     scores = classifier.decision_function(images)
     np.testing.assert_array_equal(np.unique(labels)[scores.argmax(axis=1)], labels)
@@ -110,5 +110,7 @@ def test_misuse_is_named(dataset):
         FaceClassifier(model__state=3).fit(dataset.images, dataset.labels)
     with pytest.raises(InputError, match="44 images came with 3 labels"):
         FaceClassifier().fit(dataset.images, [1, 2, 3])
+    with pytest.raises(InputError, match="jobs should be"):
+        FaceClassifier(jobs=None).fit(dataset.images, dataset.labels)
     with pytest.raises(InputError, match="dataset__shape"):
         FaceClassifier().fit(np.zeros((2, 1200)), [1, 2])

@@ -134,11 +134,13 @@ def test_a_disk_that_is_found_full_only_on_flushing_damages_nothing(hmmface, mod
 @pytest.mark.parametrize(("locked", "message"), [("model", "read-only"), ("", "cannot be written")])
 def test_a_write_protected_model_is_left_alone(hmmface, model, monkeypatch, locked, message):
     """Root may write anywhere, so the refusal is simulated."""
-    monkeypatch.setattr(
-        os, "access", lambda path, _: Path(path).resolve() != Path(locked).resolve()
-    )
+
+    def access(path, mode):
+        return not (mode & os.W_OK and Path(locked).samefile(path))
+
+    monkeypatch.setattr(os, "access", access)
     status, _, err = hmmface("forget", model, "p1")
-    assert (status, message in err, load_model(model).changes) == (2, True, 0)
+    assert (status, message in err, load_model(model).changes) == (2, True, 0), err
 
 
 def test_each_limit_of_a_config_or_a_split_is_refused_in_little_memory(tmp_path):

@@ -83,6 +83,12 @@ def test_enroll_and_forget_keep_a_name_as_it_is(hmmface, model, name):
     assert hmmface("identify", model, "new", "--json").json["results"][0]["person"] is None
 
 
+def test_forget_says_when_something_stays(hmmface, model):
+    hmmface("enroll", model, "ada", "new")
+    assert hmmface("forget", model, "ada").err == ""
+    assert "train again" in hmmface("forget", model, "p1").err
+
+
 def test_a_broken_image_is_named_and_changes_nothing(hmmface, model):
     before = model.read_bytes()
     Path("new/p1/2.png").write_bytes(Path("new/p1/2.png").read_bytes()[:300])

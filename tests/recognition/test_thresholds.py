@@ -75,7 +75,8 @@ def test_too_few_images_ask_for_a_threshold(people, images):
     assert model.identify(image, threshold=1e9)[0].person is None
 
 
-def test_identical_people_are_never_named():
-    images = faces(1, 1).images * 10
-    model = train(dataset_from_arrays(images, np.arange(10) // 2), "nearest-pixel")
-    assert model.identify(images[0])[0].person is None
+def test_scores_with_no_spread_still_give_a_threshold():
+    same, other = faces(2, 1).images
+    model = train(dataset_from_arrays([same] * 10, np.arange(10) // 2), "nearest-pixel")
+    (match,) = model.identify(other)
+    assert (match.person, match.threshold) == (None, pytest.approx(0, abs=0.01))

@@ -1,7 +1,12 @@
 """`hmmface forget`"""
 
-from hmmface_cli.cli import model_options, options
+from typing import TYPE_CHECKING
+
+from hmmface_cli.cli import console, model_options, options
 from hmmface_cli.cli.app import app
+
+if TYPE_CHECKING:
+    from hmmface_cli.recognition.face_model import FaceModel
 
 
 @app.command(epilog="Example: hmmface forget faces.hmmface ada")
@@ -18,5 +23,14 @@ def forget(
     from hmmface_cli.cli.showing import show_model
     from hmmface_cli.recognition.model_file import update_model
 
-    model = update_model(model_file, lambda model: model.forget(person))
-    show_model(f"Forgot {person}.", model, model_file, as_json=as_json)
+    was_in_training = False
+
+    def change(model: "FaceModel") -> "FaceModel":
+        nonlocal was_in_training
+        smaller = model.forget(person)
+        was_in_training = smaller.newcomers == model.newcomers
+        return smaller
+
+    show_model(f"Forgot {person}.", update_model(model_file, change), model_file, as_json=as_json)
+    if was_in_training:
+        console.note("Note: what training learnt from them stays; train again to remove that too.")
