@@ -1,8 +1,7 @@
 """A metric for each state: what its textures share counts once, and steady states count more.
 
 Shifts are (images, super-states, states, values), and a metric is one matrix for each state,
-(super-states, states, values, values). Every estimate is pooled with the neighbouring states',
-so that a handful of images is enough.
+(super-states, states, values, values).
 """
 
 import numpy as np
@@ -20,25 +19,26 @@ RIDGE = 0.1
 _ROUNDING = 1e-12
 
 
-def whitening(shifts: Floats) -> Floats:
-    """The inverse square root of each state's scatter, up to one factor for them all."""
+def whitening(shifts: Floats, people: int) -> Floats:
+    """With many people, the inverse square root of each state's scatter, times a constant."""
     by_state = np.moveaxis(shifts, 0, -2)
-    scatter = _with_neighbours(np.moveaxis(by_state.mT @ by_state, (0, 1), (2, 3)))
-    variances, axes = np.linalg.eigh(np.moveaxis(scatter, (2, 3), (0, 1)))
-    metric: Floats = (axes / np.sqrt(_relative(variances))[..., None, :]) @ axes.mT
+    variances, axes = np.linalg.eigh(_pooled(by_state.mT @ by_state))
+    scales = _relative(variances) ** (-_trust(people) / 2)
+    metric: Floats = (axes * scales[..., None, :]) @ axes.mT
     return metric
 
 
 def steadiness(shifts: Floats, labels: Integers) -> Floats:
     """(super-states, states): how little of a state's scatter lies within people, about 1.
 
-    It is low where a wall, a moving mouth or a shadow is, and 1 if nobody has two images.
+    It is low where a wall, a moving mouth or a shadow is, and 1 unless people have several images.
     """
+    people = int(np.count_nonzero(np.bincount(labels) > 1))
     within, total = (
-        _with_neighbours(np.einsum("iabv,iabv->ab", part, part))
+        _pooled(np.einsum("iabv,iabv->ab", part, part))
         for part in (deviations(shifts, labels), shifts)
     )
-    return 1 / _relative(within / (total + _ROUNDING))
+    return _relative(within / (total + _ROUNDING)) ** -_trust(people)
 
 
 def transformed(shifts: Floats, metric: Floats) -> Floats:
@@ -47,8 +47,15 @@ def transformed(shifts: Floats, metric: Floats) -> Floats:
     return result
 
 
-def _with_neighbours(estimates: Floats) -> Floats:
-    return blurred(estimates, NEIGHBOURHOOD)
+def _trust(people: int) -> float:
+    """From 0 to 1. A metric learnt from a very few people whitens away their own features."""
+    return max(people - 1, 0) / (people + 2)
+
+
+def _pooled(estimates: Floats) -> Floats:
+    """(super-states, states, ...), each averaged with its neighbours."""
+    nearby = blurred(np.moveaxis(estimates, (0, 1), (-2, -1)), NEIGHBOURHOOD)
+    return np.moveaxis(nearby, (-2, -1), (0, 1))
 
 
 def _relative(variances: Floats) -> Floats:

@@ -114,6 +114,13 @@ def test_textures_without_a_logarithm_ignore_inverted_contrast(orl):
         assert inverted == pytest.approx(plain, abs=1e-2)
 
 
+def test_textures_without_a_logarithm_ignore_a_narrow_range_of_levels(orl):
+    recognizer = recognizer_for(load_config("best", {"logarithm": False}))
+    face = orl.images[0].astype(np.float32)
+    wide, narrow = recognizer.describe([face, 100 + face / 500]).textures
+    assert narrow == pytest.approx(wide, abs=1e-2)
+
+
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [

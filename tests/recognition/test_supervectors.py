@@ -7,6 +7,7 @@ from hmmface_cli.recognition import cohort, supervectors
 from hmmface_cli.recognition.cohort import Cohort
 from hmmface_cli.recognition.nearest import unit_length
 from hmmface_cli.recognition.nuisance import nuisance_axes, suppressed
+from hmmface_cli.recognition.whitening import steadiness, transformed, whitening
 
 SEEDS = st.integers(0, 2**32 - 1)
 
@@ -64,3 +65,29 @@ def test_cohort_scores_are_partial_correlations_without_the_nearest_member(seed,
             for probe in extended(probes)
         ]
         assert column == pytest.approx(expected, abs=1e-3)
+
+
+def test_whitening_decorrelates_each_state_in_its_own_way():
+    shifts = np.random.default_rng(0).standard_normal((2000, 12, 2, 3), np.float32)
+    shifts[:, :6, :, 0] += shifts[:, :6, :, 1]
+    shifts[:, 6:, :, 0] -= shifts[:, 6:, :, 1]
+    whitened = transformed(shifts, whitening(shifts, people=2000))
+    for band in (0, 11):
+        assert abs(np.corrcoef(shifts[:, band, 0].T)[0, 1]) > 0.65
+        assert np.corrcoef(whitened[:, band, 0].T) == pytest.approx(np.eye(3), abs=0.15)
+
+
+def test_one_person_is_too_few_to_learn_a_metric_from():
+    shifts = np.random.default_rng(0).standard_normal((4, 3, 2, 5), np.float32)
+    assert transformed(shifts, whitening(shifts, people=1)) == pytest.approx(shifts, abs=1e-4)
+    assert steadiness(shifts, np.zeros(4, int)) == pytest.approx(1)
+
+
+def test_states_that_vary_within_people_count_less():
+    random, labels = np.random.default_rng(0), np.arange(20).repeat(3)
+    shifts = random.standard_normal((20, 12, 2, 3), np.float32)[labels]
+    assert steadiness(shifts, labels) == pytest.approx(1, abs=0.05)
+    shifts[:, 6:] = random.standard_normal((60, 6, 2, 3))
+    weights = steadiness(shifts, labels)
+    assert weights[:3].min() > 5 * weights[-3:].max()
+    assert steadiness(shifts, np.arange(60)) == pytest.approx(1)

@@ -119,7 +119,7 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
         pooled = self._pooled(hmm, faces)
         means = supervectors.state_means(pooled, background.people)
         shifts = self._shifts(pooled, means)
-        metric = self._metric(shifts, labels)
+        metric = self._metric(shifts, background)
         vectors = _joined(shifts, metric)
         nuisance = nuisance_axes(
             vectors, labels, most=scoring.nuisance_axes, ridge=scoring.nuisance_ridge
@@ -151,10 +151,11 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
         shifts = supervectors.with_mirror_image(shifts, self.config.scoring.mirror)
         return supervectors.evened(shifts).reshape(*shifts.shape[:3], -1)
 
-    def _metric(self, shifts: Floats, labels: Integers) -> Floats:
+    def _metric(self, shifts: Floats, background: Samples) -> Floats:
         scoring = self.config.scoring
-        axes = whitening(shifts) if scoring.whiten else np.eye(shifts.shape[-1], dtype=np.float32)
-        weights = steadiness(shifts, labels) ** scoring.steadiness
+        unchanged = np.eye(shifts.shape[-1], dtype=np.float32)
+        axes = whitening(shifts, background.people) if scoring.whiten else unchanged
+        weights = steadiness(shifts, background.labels) ** scoring.steadiness
         return axes * weights[..., None, None]
 
     def _vectors(self, shared: Shared, faces: Faces) -> Floats:
