@@ -75,7 +75,7 @@ class Results:
         if self.count > MOST_SHOWN:
             notes.append(f"These are the first {MOST_SHOWN}; --json and --out have all.")
         title = "Heads" if self._subject == "head" else "Lips"
-        return Table("results", title, [*columns.values(), Column("")], rows, notes)
+        return Table("results", title, [*columns.values(), Column("Note")], rows, notes)
 
     def _remark(self, record: Record) -> str:
         if record[self._fields[0]] is None:

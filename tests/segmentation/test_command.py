@@ -110,6 +110,13 @@ def test_lips_of_one_image_from_a_box(hmmface, talk, box):
     assert [lips[name] for name in EDGES] == pytest.approx(talk[0].outer.parameters, abs=2.5)
 
 
+def test_a_long_table_says_where_the_rest_is(hmmface, pictures):
+    mouth = pictures[0].crop((80, 105, 160, 150))
+    save_clip("long.tif", [mouth] * 201)
+    shown = hmmface("segment", "lips", "long.tif", "--box", "16,10,65,33").out
+    assert "Found in 201 of 201" in shown and "first 200" in shown
+
+
 def test_no_lips_is_a_result(hmmface):
     outcome = hmmface("segment", "lips", "wall.png", "--out", "out")
     assert outcome.status == 0 and "no lips" in outcome.out
