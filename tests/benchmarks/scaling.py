@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -29,8 +30,12 @@ def peak_megabytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6  # Linux counts in KiB.
 
 
+def load_kernels(preset):
+    hmmface.train(hmmface.load_dataset("demo", people=5, images=2), preset)
+
+
 def training(preset, people, path):
-    hmmface.train(hmmface.load_dataset("demo", people=5, images=2), preset)  # Loads the kernels.
+    load_kernels(preset)
     dataset = hmmface.load_dataset("demo", people=people, images=IMAGES)
     spent, model = seconds(lambda: hmmface.train(dataset, preset))
     hmmface.save_model(model, path)
@@ -56,7 +61,9 @@ def main(presets):
     )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "scaling.hmmface")
-        for preset, people in ((preset, people) for preset in presets for people in SIZES):
+        for preset in presets:
+            in_new_process(load_kernels, preset)  # A first compilation would count as memory.
+        for preset, people in product(presets, SIZES):
             spent, peak = in_new_process(training, preset, people, path)
             alone, each, probing_peak = in_new_process(recognition, path)
             print(
