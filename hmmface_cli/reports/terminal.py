@@ -92,7 +92,7 @@ def _widths(columns: Sequence[Column], rows: Sequence[Sequence[str]], room: int)
 
 
 def _widest(texts: Iterable[str]) -> int:
-    return max(map(cell_len, texts), default=0)
+    return max([1, *map(cell_len, texts)])
 
 
 def _broken(heading: str, width: int) -> str:

@@ -74,7 +74,7 @@ def test_a_long_latex_table_goes_on_over_pages():
 
 @pytest.mark.parametrize("width", [80, 30])
 def test_a_long_table_looks_like_a_short_one(width):
-    columns = [Column("File"), Column("Person"), Column("Score", ".2f")]
-    rows = [["x" * 40, "顔", 1.5], ["[red]", "a", None]]
+    columns = [Column("File"), Column("Person"), Column(""), Column("Score", ".2f")]
+    rows = [["x" * 40, "顔", "", 1.5], ["[red]", "a", "", None]]
     short, long = (printed(Table("t", "T", columns, rows * n), width) for n in (1, 40))
     assert long.startswith(short) and long.count("[red]") == 40

@@ -22,7 +22,7 @@ def reproduce_command(
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """The paper's results on ORL and Yale, published beside measured."""
+    """Regenerate the paper's tables, published beside measured."""
     from hmmface_cli.cli.experimenting import Session
     from hmmface_cli.experiments.reproduction import claims, reproduce
     from hmmface_cli.experiments.runners import on_this_machine
