@@ -39,7 +39,7 @@ def overridden(settings: Section, overrides: Mapping[str, Any]) -> dict[str, Any
 
 def _section(node: Any, part: str) -> Any:
     """What `node` holds under `part`. A preset that was just named there is opened."""
-    place = int(part) if isinstance(node, list) else part
+    place: Any = int(part) if isinstance(node, list) else part
     child = node[place] if isinstance(node, list) else node.setdefault(part, {})
     if isinstance(child, str) and child.lower() in presets():
         node[place] = {"extends": child}

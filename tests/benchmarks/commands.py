@@ -148,7 +148,7 @@ def unusual_inputs():
         peer = seconds(python(HERE / "opencv_script.py", gallery, probes))
         (floor,) = best_seconds(python("kernel.py"), rounds=1)
         for preset in ("paper", "best"):
-            train = hmmface(f"train --db {gallery} -c {preset} -o new.hmmface --force -j 1")
+            train = hmmface(f"train --db {gallery} -c {preset} -o new.hmmface --closed-set -j 1")
             identify = hmmface(f"identify new.hmmface {probes} --closed-set -j 1")
             ours = seconds(train) + seconds(identify)
             name = f"`train` and `identify` with `{preset}`: {case}"
