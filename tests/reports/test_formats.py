@@ -72,7 +72,7 @@ def test_a_long_latex_table_goes_on_over_pages():
     assert (text.count("continued"), text.count("A note.")) == (2, 1)
 
 
-@pytest.mark.parametrize("width", [80, 30])
+@pytest.mark.parametrize("width", [80, 36])
 def test_a_long_table_looks_like_a_short_one(width):
     columns = [Column("File"), Column("Person"), Column(""), Column("Score", ".2f")]
     rows = [["x" * 40, "顔", "", 1.5], ["[red]", "a", "", None]]
