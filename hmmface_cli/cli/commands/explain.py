@@ -25,7 +25,7 @@ def explain(
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Draw the states on a face, the top candidates, and where the winner gained."""
+    """Draw the states on a face, and where the winner gained."""
     from hmmface_cli.cli.showing import show
     from hmmface_cli.recognition import explanation
     from hmmface_cli.recognition.model_file import load_model
