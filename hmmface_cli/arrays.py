@@ -54,6 +54,10 @@ def leaves(tree: Any) -> Iterator[NDArray[Any]]:
         yield tree
 
 
+def bytes_in(tree: Any) -> int:
+    return sum(array.nbytes for array in leaves(tree))
+
+
 def take(tree: Tree, indices: Integers | Booleans | slice) -> Tree:
     """Select along the first axis of every array."""
     return map_trees(lambda array: array[indices], tree)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.datasets.items import TEST_ROLES, Item, Listing
 from hmmface_cli.errors import InputError
+from hmmface_cli.indices import evenly_spaced
 
 
 def with_roles(listing: Listing, config: DatasetConfig) -> Listing:
@@ -47,4 +48,4 @@ def _background(items: Sequence[Item], count: int | None) -> set[str]:
     count = len(people) // 2 if count is None else count
     if count >= len(people):
         raise InputError(f"dataset.background: {count} of {len(people)} people leaves none to test")
-    return {people[index * len(people) // count] for index in range(count)}
+    return {people[index] for index in evenly_spaced(len(people), count)}

@@ -6,6 +6,7 @@ import numpy as np
 
 from hmmface_cli.arrays import Booleans, Integers
 from hmmface_cli.datasets.dataset import Dataset, Split
+from hmmface_cli.indices import places_in_runs
 
 
 class Units:
@@ -22,7 +23,7 @@ class Units:
             self._is_probe = dataset.modalities[self._images] == 1
             people, self._owners = np.unique(self.groups, return_inverse=True)
             self.groups = np.zeros_like(people)
-        self.numbers = np.arange(len(self.groups)) - np.searchsorted(self.groups, self.groups)
+        self.numbers = places_in_runs(self.groups)
         """Each unit's place in its group, from 0."""
         self.sizes = np.bincount(self.groups)[self.groups]
         """The size of each unit's group."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmface_cli.arrays import Floats, Integers, stored
+from hmmface_cli.indices import bounds_of
 
 NEGLIGIBLE = 1e-9
 """A variance this far below the largest is rounding."""
@@ -71,7 +72,7 @@ def discriminants(coordinates: Floats, labels: Integers) -> Floats:
     `coordinates` are centred (vectors, components), and `labels` count from 0 in order.
     """
     counts = np.bincount(labels)
-    means = np.add.reduceat(coordinates, np.cumsum(counts) - counts) / counts[:, None]
+    means = np.add.reduceat(coordinates, bounds_of(counts)[:-1]) / counts[:, None]
     deviations = coordinates - means[labels]
     within = deviations.T @ deviations
     # With nothing to tell how a person varies, this leaves the principal components.

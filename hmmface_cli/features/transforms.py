@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from hmmface_cli.arrays import Floats, Integers
+from hmmface_cli.features.vectors import unit_length
 from hmmface_cli.features.windows import Axis, Windows
 
 Basis: TypeAlias = Callable[[int, int], Floats]
@@ -16,8 +17,7 @@ Basis: TypeAlias = Callable[[int, int], Floats]
 def cosines(count: int, length: int) -> Floats:
     """The orthonormal DCT-II."""
     basis = np.cos(np.pi * np.arange(count)[:, None] * (np.arange(length) + 0.5) / length)
-    unit: Floats = basis / np.linalg.norm(basis, axis=1, keepdims=True)
-    return unit
+    return unit_length(basis)
 
 
 def haar_wavelets(count: int, length: int) -> Floats:
@@ -29,8 +29,7 @@ def haar_wavelets(count: int, length: int) -> Floats:
         middle = (first + end) // 2
         wavelet[first:middle], wavelet[middle:end] = end - middle, first - middle
         intervals.extend((a, b) for a, b in [(first, middle), (middle, end)] if b - a > 1)
-    unit: Floats = basis / np.linalg.norm(basis, axis=1, keepdims=True)
-    return unit
+    return unit_length(basis)
 
 
 def cell_means(count: int, length: int) -> Floats:

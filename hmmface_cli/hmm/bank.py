@@ -94,8 +94,7 @@ class Bank(NamedTuple):
         parts = []
         for run, models, (_, emissions) in self._batches(sequences, owners):
             pairing = emissions.paired(sequences.part(run), owners[run] - models.start)
-            steps = slice(sequences.bounds[run.start], sequences.bounds[run.stop])
-            parts.append((models, pairing.statistics(path[steps])))
+            parts.append((models, pairing.statistics(path[sequences.extent(run)])))
         statistics: Floats = self._summed(parts)
         return statistics
 

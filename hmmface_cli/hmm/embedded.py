@@ -22,7 +22,8 @@ from hmmface_cli.hmm.inference import (
     likelihoods,
     posteriors,
 )
-from hmmface_cli.hmm.sequences import Sequences, Table, bounds_of, owner_runs
+from hmmface_cli.hmm.sequences import Sequences, Table
+from hmmface_cli.indices import bounds_of, runs_of
 
 _NEGLIGIBLE_POSTERIOR = 1e-12
 
@@ -109,7 +110,7 @@ class Embedded(NamedTuple):
         chains, exits = self._abreast()
         values, steps = table.logarithms()[..., None], Sequences(table.rows, *sequences[1:])
         by_row = []
-        for run in owner_runs(owners):
+        for run in runs_of(owners):
             own, part = take(chains, owners[run][:1]), steps.part(run)
             own_table = Table(values, part.observations, logarithmic=True)
             by_row.append(

@@ -11,7 +11,8 @@ from hmmface_cli.arrays import Floats, Integers, stored
 from hmmface_cli.densities.estimation import estimate
 from hmmface_cli.densities.mixtures import Mixtures, Polynomials, monomials
 from hmmface_cli.hmm.options import Training
-from hmmface_cli.hmm.sequences import Sequences, Table, owner_runs
+from hmmface_cli.hmm.sequences import Sequences, Table
+from hmmface_cli.indices import runs_of
 from hmmface_cli.kernels.mixtures import accumulate
 
 CELLS_AT_ONCE = 1 << 20
@@ -71,8 +72,8 @@ class Pairing:
     def table(self) -> Table:
         values = np.empty((len(self._terms), self._coefficients.shape[1]), self._terms.dtype)
         polynomials = Polynomials.each_of(self._coefficients, values.dtype)
-        for run in owner_runs(self._owners):
-            steps = slice(self._sequences.bounds[run.start], self._sequences.bounds[run.stop])
+        for run in runs_of(self._owners):
+            steps = self._sequences.extent(run)
             polynomials[self._owners[run.start]].log_density(self._terms[steps], out=values[steps])
         return Table.of_logarithms(values)
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmface_cli.arrays import Floats, Integers
+from hmmface_cli.indices import bounds_of
 from hmmface_cli.kernels.peaks import below_peaks
 
 
@@ -35,11 +36,18 @@ class Sequences(NamedTuple):
     def lengths(self) -> Integers:
         return self.bounds[1:] - self.bounds[:-1]
 
+    @property
+    def steps(self) -> Integers:
+        """Each observation's place in its sequence, from 0."""
+        return np.arange(self.bounds[-1]) - np.repeat(self.bounds[:-1], self.lengths)
+
+    def extent(self, run: slice) -> slice:
+        """Where the observations of a run of sequences lie."""
+        return slice(self.bounds[run.start], self.bounds[run.stop])
+
     def part(self, run: slice) -> "Sequences":
         bounds = self.bounds[run.start : run.stop + 1]
-        return Sequences(
-            self.observations[bounds[0] : bounds[-1]], bounds - bounds[0], self.columns
-        )
+        return Sequences(self.observations[self.extent(run)], bounds - bounds[0], self.columns)
 
     def select(self, indices: Integers) -> "Sequences":
         lengths = self.lengths[indices]
@@ -80,16 +88,6 @@ class Table(NamedTuple):
         return np.exp(gaps, out=gaps), peaks[self.rows]
 
 
-def bounds_of(lengths: Sequence[int] | Integers) -> Integers:
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.intp)
-
-
 def logarithm(probabilities: Floats) -> Floats:
     with np.errstate(divide="ignore"):
         return np.log(probabilities)
-
-
-def owner_runs(owners: Integers) -> list[slice]:
-    """The runs of sequences that belong to one model."""
-    cuts = (np.flatnonzero(owners[1:] != owners[:-1]) + 1).tolist()
-    return list(map(slice, [0, *cuts], [*cuts, len(owners)]))

@@ -11,8 +11,9 @@ from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.discrete import Discrete
 from hmmface_cli.hmm.gaussian import Gaussian
 from hmmface_cli.hmm.options import Training
-from hmmface_cli.hmm.sequences import Sequences, owner_runs
+from hmmface_cli.hmm.sequences import Sequences
 from hmmface_cli.hmm.structure import Structure
+from hmmface_cli.indices import runs_of
 
 Start: TypeAlias = Literal["flat", "strips", "clusters"]
 """All states alike; equal strips of every sequence; or k-means clusters of the observations."""
@@ -63,12 +64,12 @@ def _statistics(
 def _clusters(sequences: Sequences, owners: Integers, states: int) -> Integers:
     """Each observation's cluster among its model's, numbered from the earliest on average."""
     paths = []
-    for run in owner_runs(owners):
+    for run in runs_of(owners):
         part = sequences.part(run)
         points = part.observations.reshape(len(part.observations), -1).astype(float)
         clusters = nearest(points, kmeans(points, states, iterations=5))
-        steps = np.arange(len(points)) - np.repeat(part.bounds[:-1], part.lengths)
         sizes = np.bincount(clusters, minlength=states)
-        times = np.where(sizes, np.bincount(clusters, steps, states) / np.maximum(sizes, 1), np.inf)
-        paths.append(times.argsort().argsort()[clusters])
+        mean_steps = np.bincount(clusters, part.steps, states) / np.maximum(sizes, 1)
+        ranks = np.where(sizes, mean_steps, np.inf).argsort().argsort()
+        paths.append(ranks[clusters])
     return np.concatenate(paths)

@@ -28,10 +28,8 @@ class Linear(NamedTuple):
 
     def even_path(self, sequences: Sequences) -> Integers:
         """Each observation's state if every sequence is cut into equal strips."""
-        lengths = sequences.lengths
-        steps = np.arange(sequences.bounds[-1]) - np.repeat(sequences.bounds[:-1], lengths)
-        states = self.chains.states
-        path: Integers = steps * states // np.repeat(np.maximum(lengths, states), lengths)
+        lengths, states = sequences.lengths, self.chains.states
+        path: Integers = sequences.steps * states // np.repeat(np.maximum(lengths, states), lengths)
         return path
 
     def likelihoods(self, table: Table, sequences: Sequences, *, best_path: bool) -> Floats:

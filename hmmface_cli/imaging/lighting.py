@@ -28,6 +28,14 @@ def normalize_lighting(images: Floats) -> Floats:
     return result
 
 
+def standardized(images: Floats) -> Floats:
+    """With each image's own brightness and contrast taken out."""
+    centred = images - images.mean(axis=(1, 2), keepdims=True)
+    contrast = centred.std(axis=(1, 2), keepdims=True)
+    scaled: Floats = centred / np.maximum(contrast, 1e-2)
+    return scaled
+
+
 def blurred(images: Floats, sigma: float) -> Floats:
     """Gaussian means along the last two axes, of the pixels that lie within the image."""
     rows, columns = images.shape[-2:]

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hmmface_cli.arrays import Image, Integers, concatenate, leaves, take
+from hmmface_cli.arrays import Image, Integers, bytes_in, concatenate, take
 from hmmface_cli.recognition.blas import one_blas_thread
-from hmmface_cli.recognition.recognizer import AnyRecognizer, Features
+from hmmface_cli.recognition.recognizer import AnyRecognizer
+from hmmface_cli.recognition.samples import Features
 from hmmface_cli.threads import chunks, in_useful_threads, working_clock
 
 MEMORY_BUDGET = 256 << 20
@@ -24,7 +25,7 @@ class Descriptions:
         self._images = images
         self._kept: Features = None
         first = recognizer.describe([images[0]])
-        self.bytes_per_image = sum(part.nbytes for part in leaves(first))
+        self.bytes_per_image = bytes_in(first)
         self.seconds_per_image = 0.0
         """The time that `take` saves by not describing an image again, which timings add back."""
         if self.bytes_per_image * len(images) <= MEMORY_BUDGET:

@@ -15,7 +15,8 @@ from hmmface_cli.hmm.sequences import Sequences
 from hmmface_cli.hmm.structure import Linear, Structure
 from hmmface_cli.hmm.training import adapt, train
 from hmmface_cli.recognition.families import Encoder, Symbols, Vectors, family, fit_encoder
-from hmmface_cli.recognition.recognizer import Alignment, Recognizer, Samples
+from hmmface_cli.recognition.recognizer import Alignment, Recognizer
+from hmmface_cli.recognition.samples import Samples
 
 Settings = TypeVar("Settings", bound=MarkovConfig)
 

@@ -1,6 +1,5 @@
 """A trained recogniser and its people. Work goes in chunks that do not depend on `jobs`."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +9,8 @@ from hmmface_cli.arrays import Floats, Integers, concatenate, take
 from hmmface_cli.datasets.dataset import Dataset, Split
 from hmmface_cli.recognition.blas import one_blas_thread
 from hmmface_cli.recognition.descriptions import MEMORY_BUDGET, Descriptions
-from hmmface_cli.recognition.recognizer import AnyRecognizer, Samples
+from hmmface_cli.recognition.recognizer import AnyRecognizer
+from hmmface_cli.recognition.samples import Samples, thinned
 from hmmface_cli.threads import chunks, in_threads
 
 CHUNK_BYTES = 8 << 20
@@ -80,8 +80,9 @@ def train(
     samples = _samples(descriptions, dataset, background, jobs)
     is_gallery = np.array_equal(background, np.sort(split.gallery))
     if is_gallery and (both := recognizer.fit_and_enroll(samples)):
+        shared, templates = both
         people = tuple(dataset.people[label] for label in np.unique(dataset.labels[background]))
-        return Model(recognizer, both[0], people, both[1], np.arange(len(people)))
+        return Model(recognizer, shared, people, templates, np.arange(len(people)))
     shared = recognizer.fit(samples)
     del samples  # Enrolment needs the room.
     return enroll(recognizer, shared, descriptions, dataset, split.gallery, jobs)
@@ -110,8 +111,8 @@ def enroll(
     size = min(PEOPLE_AT_ONCE, CHUNK_BYTES // bytes_per_person)
     parts = chunks(len(labels), size if recognizer.enrolls_apart else len(labels))
     templates, owners = concatenate(list(in_threads(enroll_chunk, parts, jobs)))
-    people: Sequence[str] = [dataset.people[label] for label in labels]
-    return Model(recognizer, shared, tuple(people), templates, owners)
+    people = tuple(dataset.people[label] for label in labels)
+    return Model(recognizer, shared, people, templates, owners)
 
 
 def best_by_owner(scores: Floats, owners: Integers) -> Floats:
@@ -126,17 +127,3 @@ def _samples(
 ) -> Samples:
     labels = np.unique(dataset.labels[images], return_inverse=True)[1]
     return Samples(descriptions.take(images, jobs), labels, take(dataset.modalities, images))
-
-
-def thinned(images: Integers, labels: Integers, modalities: Integers | None, room: int) -> Integers:
-    """At most `room` images: of evenly spaced people, and of each modality alike."""
-    images = np.sort(images)
-    if len(images) <= room:
-        return images
-    people = np.unique(labels[images])
-    most_people = max(room // 4, 1)  # Many people with a few images each teach the most.
-    images = images[np.isin(labels[images], people[:: -(-len(people) // most_people)])]
-    groups = 2 * labels[images] + (0 if modalities is None else modalities[images])
-    order = np.argsort(groups, kind="stable")
-    position = np.arange(len(images)) - np.searchsorted(groups[order], groups[order])
-    return np.sort(images[order[np.argsort(position, kind="stable")[:room]]])

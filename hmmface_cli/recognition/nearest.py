@@ -1,9 +1,8 @@
 """What the methods that keep each gallery image as a vector have in common."""
 
-import numpy as np
-
-from hmmface_cli.arrays import Floats, Integers
-from hmmface_cli.recognition.recognizer import Recognizer, Samples, Settings, Shared, Templates
+from hmmface_cli.arrays import Integers
+from hmmface_cli.recognition.recognizer import Recognizer, Settings, Shared, Templates
+from hmmface_cli.recognition.samples import Samples
 
 
 class NearestNeighbour(Recognizer[Settings, Shared, Templates]):
@@ -11,26 +10,3 @@ class NearestNeighbour(Recognizer[Settings, Shared, Templates]):
 
     def owners(self, gallery: Samples) -> Integers:
         return gallery.labels
-
-
-def flattened(arrays: Floats) -> Floats:
-    """(images, ...) to (images, values)."""
-    return arrays.reshape(len(arrays), -1)
-
-
-def unit_length(vectors: Floats) -> Floats:
-    """Scale along the last axis. A vector of zeros stays so."""
-    lengths = np.sqrt(np.vecdot(vectors, vectors))[..., None]
-    scaled: Floats = vectors / np.where(lengths > 0, lengths, 1)
-    return scaled
-
-
-def similarity(probes: Floats, templates: Floats, distance: str) -> Floats:
-    """(probes, templates): the cosine, or minus the Euclidean distance."""
-    if distance == "cosine":
-        return unit_length(probes) @ unit_length(templates).T
-    # In single precision the difference of these large sums would be mostly rounding.
-    probes, templates = probes.astype(np.float64), templates.astype(np.float64)
-    squares = np.vecdot(probes, probes)[:, None] + np.vecdot(templates, templates)
-    scores: Floats = -np.sqrt(np.maximum(squares - 2 * (probes @ templates.T), 0))
-    return scores

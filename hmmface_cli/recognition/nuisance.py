@@ -4,13 +4,13 @@ import numpy as np
 
 from hmmface_cli.arrays import Floats, Integers
 from hmmface_cli.features.subspaces import principal_components
-from hmmface_cli.recognition.nearest import unit_length
+from hmmface_cli.features.vectors import unit_length
+from hmmface_cli.indices import runs_of
 
 
 def person_means(vectors: Floats, labels: Integers) -> Floats:
     """(people, values), for labels that count from 0 in order."""
-    own = np.split(vectors, np.flatnonzero(np.diff(labels)) + 1)
-    return np.array([images.mean(axis=0) for images in own])
+    return np.array([vectors[run].mean(axis=0) for run in runs_of(labels)])
 
 
 def deviations(vectors: Floats, labels: Integers) -> Floats:

@@ -9,8 +9,8 @@ from hmmface_cli.arrays import Floats
 from hmmface_cli.config.methods.cross import PairedConfig
 from hmmface_cli.features.patches import Patches
 from hmmface_cli.recognition.descriptions import MEMORY_BUDGET
-from hmmface_cli.recognition.recognizer import Recognizer, Samples, Shared, Templates
-from hmmface_cli.recognition.samples import pairs
+from hmmface_cli.recognition.recognizer import Recognizer, Shared, Templates
+from hmmface_cli.recognition.samples import Samples, pairs
 
 MAX_PAIRS = 1024
 
@@ -33,11 +33,3 @@ class LearningFromPairs(Recognizer[Settings, Shared, Templates]):
         if self.config.mirror:
             return [np.concatenate([view, view[:, :, ::-1]]) for view in views]
         return views
-
-
-def standardized(images: Floats) -> Floats:
-    """With each image's own brightness and contrast taken out."""
-    centred = images - images.mean(axis=(1, 2), keepdims=True)
-    contrast = centred.std(axis=(1, 2), keepdims=True)
-    scaled: Floats = centred / np.maximum(contrast, 1e-2)
-    return scaled

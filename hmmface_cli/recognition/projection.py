@@ -6,9 +6,9 @@ from typing import TypeVar
 from hmmface_cli.arrays import Floats, Integers
 from hmmface_cli.config.methods.baselines import EigenfacesConfig, FisherfacesConfig
 from hmmface_cli.features.subspaces import Subspace
-from hmmface_cli.recognition.nearest import NearestNeighbour, flattened, similarity
-from hmmface_cli.recognition.recognizer import Samples
-from hmmface_cli.recognition.samples import at_most
+from hmmface_cli.features.vectors import flattened, similarity
+from hmmface_cli.recognition.nearest import NearestNeighbour
+from hmmface_cli.recognition.samples import Samples, at_most
 
 MAX_IMAGES = 2048
 """The most that a subspace is learnt from, since the cost grows with their cube."""

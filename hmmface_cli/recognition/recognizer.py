@@ -9,28 +9,13 @@ import numpy as np
 
 from hmmface_cli.arrays import Floats, Image, Integers
 from hmmface_cli.config.base import Config
+from hmmface_cli.config.image import ImageConfig
 from hmmface_cli.imaging.preparation import prepare
+from hmmface_cli.recognition.samples import Features, Samples
 
 Settings = TypeVar("Settings", bound=Config)
 Shared = TypeVar("Shared")
 Templates = TypeVar("Templates")
-
-Features: TypeAlias = Any
-"""An array, or a tree of arrays, whose first axis runs over images."""
-
-
-class Samples(NamedTuple):
-    """Described images, ordered by person."""
-
-    features: Features
-    labels: Integers
-    """Each image's person, counted from 0 with no gaps."""
-    modalities: Integers | None = None
-    """In a paired background: 0 for the gallery's modality and 1 for the probes'."""
-
-    @property
-    def people(self) -> int:
-        return int(self.labels[-1]) + 1
 
 
 class Recognizer(ABC, Generic[Settings, Shared, Templates]):
@@ -59,11 +44,7 @@ class Recognizer(ABC, Generic[Settings, Shared, Templates]):
 
     def prepare(self, images: Sequence[Image]) -> Floats:
         """Images as the method sees them: float32 (images, rows, columns), from 0 to 255."""
-        if self.config.image.crop == "head":
-            from hmmface_cli.segmentation.crop import crop_head
-
-            images = [crop_head(image) for image in images]
-        return prepare(images, self.config.image)
+        return cropped_and_prepared(images, self.config.image)
 
     def describe(self, images: Sequence[Image]) -> Features:
         """Each image's features, which depend on no other image and on no training."""
@@ -115,3 +96,12 @@ def recognizer_for(config: Config) -> AnyRecognizer:
     module = import_module(f"{__package__}.methods.{config.method.replace('-', '_')}")
     recognizer: AnyRecognizer = module.RECOGNIZER(config)
     return recognizer
+
+
+def cropped_and_prepared(images: Sequence[Image], config: ImageConfig) -> Floats:
+    """`prepare`, after the crop to the head that lies beyond the layer of `imaging`."""
+    if config.crop == "head":
+        from hmmface_cli.segmentation.crop import crop_head
+
+        images = [crop_head(image) for image in images]
+    return prepare(images, config)

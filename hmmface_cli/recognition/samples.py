@@ -1,14 +1,34 @@
-"""Ways to divide and pair described images."""
+"""Described images, and ways to divide and pair them."""
+
+import math
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from hmmface_cli.arrays import Booleans, Integers, take
 from hmmface_cli.errors import InputError
-from hmmface_cli.recognition.model import thinned
-from hmmface_cli.recognition.recognizer import Samples
+from hmmface_cli.indices import places_in_runs, runs_of
 
 GALLERY, PROBE = 0, 1
 """The two modalities."""
+
+
+Features: TypeAlias = Any
+"""An array, or a tree of arrays, whose first axis runs over images."""
+
+
+class Samples(NamedTuple):
+    """Described images, ordered by person."""
+
+    features: Features
+    labels: Integers
+    """Each image's person, counted from 0 with no gaps."""
+    modalities: Integers | None = None
+    """In a paired background: 0 for the gallery's modality and 1 for the probes'."""
+
+    @property
+    def people(self) -> int:
+        return int(self.labels[-1]) + 1
 
 
 def subset(samples: Samples, chosen: Integers | Booleans) -> Samples:
@@ -25,6 +45,27 @@ def at_most(samples: Samples, count: int) -> Samples:
     return subset(samples, thinned(images, samples.labels, samples.modalities, count))
 
 
+def thinned(images: Integers, labels: Integers, modalities: Integers | None, room: int) -> Integers:
+    """At most `room` images: of evenly spaced people, and of each modality alike."""
+    images = np.sort(images)
+    if len(images) <= room:
+        return images
+    people = np.unique(labels[images])
+    most_people = max(room // 4, 1)  # Many people with a few images each teach the most.
+    stride = math.ceil(len(people) / most_people)
+    images = images[np.isin(labels[images], people[::stride])]
+    groups = 2 * labels[images] + (0 if modalities is None else modalities[images])
+    order = np.argsort(groups, kind="stable")
+    # Every group's first image, then every group's second, and so on.
+    in_turns = order[np.argsort(places_in_runs(groups[order]), kind="stable")]
+    return np.sort(images[in_turns[:room]])
+
+
+def enrolments(continues: Booleans) -> Integers:
+    """Number the runs of templates in which each but the first `continues` the one before."""
+    return np.append(0, np.cumsum(~continues[1:]))
+
+
 def modalities_of(samples: Samples) -> Integers:
     """Each image's modality, which is the gallery's unless the database says otherwise."""
     return np.zeros_like(samples.labels) if samples.modalities is None else samples.modalities
@@ -37,7 +78,8 @@ def pairs(samples: Samples, most: int) -> tuple[Integers, Integers]:
     """
     images = np.arange(len(samples.labels))
     found = [np.empty((2, 0), np.intp)]
-    for own in np.split(images, np.flatnonzero(np.diff(samples.labels)) + 1):
+    for run in runs_of(samples.labels):
+        own = images[run]
         if samples.modalities is None:
             sides = [own, np.roll(own, -1)]
         else:
@@ -50,5 +92,5 @@ def pairs(samples: Samples, most: int) -> tuple[Integers, Integers]:
             f"who have both modalities, and there are {len(found) - 1}"
         )
     first, second = np.concatenate(found, axis=1)
-    stride = -(-len(first) // most)
+    stride = math.ceil(len(first) / most)
     return first[::stride], second[::stride]

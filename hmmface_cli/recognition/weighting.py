@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmface_cli.arrays import Booleans, Floats, Integers
+from hmmface_cli.indices import places_in_runs
 from hmmface_cli.recognition.model import best_by_owner
-from hmmface_cli.recognition.recognizer import AnyRecognizer, Samples
-from hmmface_cli.recognition.samples import GALLERY, PROBE, modalities_of, subset
+from hmmface_cli.recognition.recognizer import AnyRecognizer
+from hmmface_cli.recognition.samples import GALLERY, PROBE, Samples, modalities_of, subset
 
 SHARPNESS = 3.0
 """The log odds of the right person for each standard deviation of the fused score."""
@@ -37,13 +38,13 @@ class Outcome(NamedTuple):
 def rehearsals(background: Samples, folds: int) -> Iterator[Rehearsal]:
     """Hold out people if the background is paired, and images if not. Too few give no trial."""
     labels, modalities = background.labels, modalities_of(background)
-    position = np.arange(len(labels)) - np.searchsorted(labels, labels)
+    places = places_in_runs(labels)
     for fold in range(folds):
         if modalities.min() != modalities.max():
             held = labels % folds == fold
             trial = Rehearsal(~held, held & (modalities == GALLERY), held & (modalities == PROBE))
         else:
-            held = (position % folds == fold) & (np.bincount(labels)[labels] > 1)
+            held = (places % folds == fold) & (np.bincount(labels)[labels] > 1)
             trial = Rehearsal(~held, ~held, held)
         trial.probes[:] &= np.isin(labels, labels[trial.gallery])
         if all(len(np.unique(labels[role])) > 1 for role in trial):

@@ -10,8 +10,7 @@ from hmmface_cli.config.loading import load_config
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.errors import InputError
 from hmmface_cli.imaging.resizing import resize
-from hmmface_cli.recognition.recognizer import Samples
-from hmmface_cli.recognition.samples import at_most, pairs
+from hmmface_cli.recognition.samples import Samples, at_most, pairs
 from tests.recognition.bench import Bench, dataset_of
 
 METHODS = ["cross-cca", "cross-synthesis", "cross-best"]

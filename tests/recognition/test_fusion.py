@@ -3,7 +3,7 @@ import pytest
 
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.errors import InputError
-from hmmface_cli.recognition.recognizer import Samples
+from hmmface_cli.recognition.samples import Samples
 from hmmface_cli.recognition.weighting import Outcome, learnt_weights, normalization, rehearsals
 from tests.recognition.bench import Bench, dataset_of
 

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hmmface_cli.features.vectors import unit_length
 from hmmface_cli.recognition import cohort, supervectors
 from hmmface_cli.recognition.cohort import Cohort
-from hmmface_cli.recognition.nearest import unit_length
 from hmmface_cli.recognition.nuisance import nuisance_axes, suppressed
 from hmmface_cli.recognition.whitening import steadiness, transformed, whitening
 

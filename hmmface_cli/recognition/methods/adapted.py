@@ -14,20 +14,20 @@ from hmmface_cli.arrays import Floats, Image, Integers, stored
 from hmmface_cli.config.methods.adapted import AdaptedConfig
 from hmmface_cli.features.extraction import extract, windows_of
 from hmmface_cli.features.gabor import gabor_magnitudes
+from hmmface_cli.features.vectors import flattened, unit_length
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.embedded import Embedded, regions
 from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences
 from hmmface_cli.hmm.starts import gaussian_start
 from hmmface_cli.hmm.training import train
-from hmmface_cli.imaging.lighting import log_intensity
+from hmmface_cli.imaging.lighting import log_intensity, standardized
+from hmmface_cli.indices import evenly_spaced
 from hmmface_cli.recognition import supervectors
 from hmmface_cli.recognition.cohort import Cohort, Residuals
-from hmmface_cli.recognition.nearest import flattened, unit_length
 from hmmface_cli.recognition.nuisance import nuisance_axes, person_means, suppressed
-from hmmface_cli.recognition.paired import standardized
-from hmmface_cli.recognition.recognizer import Alignment, Recognizer, Samples
-from hmmface_cli.recognition.samples import at_most
+from hmmface_cli.recognition.recognizer import Alignment, Recognizer, cropped_and_prepared
+from hmmface_cli.recognition.samples import Samples, at_most
 from hmmface_cli.recognition.whitening import steadiness, transformed, whitening
 
 FAINT = 0.1
@@ -73,8 +73,7 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
     def prepare(self, images: Sequence[Image]) -> Floats:
         image, margin = self.config.image, self.config.margin
         size = {"height": image.height - 2 * margin, "width": image.width - 2 * margin}
-        inner = self.config.model_copy(update={"image": image.model_copy(update=size)})
-        pictures = Recognizer.prepare(AdaptedRecognizer(inner), images)
+        pictures = cropped_and_prepared(images, image.model_copy(update=size))
         return np.pad(pictures, [(0, 0), (margin, margin), (margin, margin)], "edge")
 
     def describe(self, images: Sequence[Image]) -> Faces:
@@ -115,7 +114,8 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
     def _fitted(self, background: Samples) -> tuple[Shared, Floats]:
         """The shared part, and the mean supervector of each person in the background."""
         faces, labels, scoring = background.features, background.labels, self.config.scoring
-        hmm = self._trained(faces.outlines[_spread(len(labels), self.config.training.images)])
+        chosen = evenly_spaced(len(labels), self.config.training.images)
+        hmm = self._trained(faces.outlines[chosen])
         pooled = self._pooled(hmm, faces)
         means = supervectors.state_means(pooled, background.people)
         shifts = self._shifts(pooled, means)
@@ -125,7 +125,7 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
             vectors, labels, most=scoring.nuisance_axes, ridge=scoring.nuisance_ridge
         )
         people = unit_length(person_means(suppressed(vectors, nuisance), labels))
-        cohort = Cohort.of(people[_spread(len(people), scoring.cohort)])
+        cohort = Cohort.of(people[evenly_spaced(len(people), scoring.cohort)])
         return Shared(hmm, means, metric, nuisance, cohort), people
 
     def _trained(self, outlines: Floats) -> Bank:
@@ -171,12 +171,6 @@ def _joined(shifts: Floats, metric: Floats) -> Floats:
 def _paths(hmm: Bank, outlines: Floats) -> Integers:
     """(images, rows, columns): each window's state on the Viterbi path."""
     return hmm.decode(Sequences.of_grids(outlines)).states.reshape(outlines.shape[:3])
-
-
-def _spread(count: int, most: int) -> Integers:
-    """At most `most` indices below `count`, evenly spaced."""
-    chosen = min(count, most)
-    return np.arange(chosen) * count // chosen
 
 
 RECOGNIZER = AdaptedRecognizer

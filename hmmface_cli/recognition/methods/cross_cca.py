@@ -10,10 +10,11 @@ from hmmface_cli.errors import InputError
 from hmmface_cli.features.orientations import orientation_histograms
 from hmmface_cli.features.relations import canonical_correlation
 from hmmface_cli.features.subspaces import Subspace
-from hmmface_cli.recognition.nearest import NearestNeighbour, flattened, unit_length
-from hmmface_cli.recognition.paired import LearningFromPairs, standardized
-from hmmface_cli.recognition.recognizer import Samples
-from hmmface_cli.recognition.samples import GALLERY, PROBE, modalities_of
+from hmmface_cli.features.vectors import flattened, unit_length
+from hmmface_cli.imaging.lighting import standardized
+from hmmface_cli.recognition.nearest import NearestNeighbour
+from hmmface_cli.recognition.paired import LearningFromPairs
+from hmmface_cli.recognition.samples import GALLERY, PROBE, Samples, modalities_of
 
 Views: TypeAlias = tuple[Subspace, Subspace]
 """For each modality, the canonical directions of every patch."""

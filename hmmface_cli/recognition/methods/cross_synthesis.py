@@ -4,14 +4,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Integers, leaves, stored
+from hmmface_cli.arrays import Floats, Integers, bytes_in, stored
 from hmmface_cli.config.methods.cross import CrossSynthesisConfig
 from hmmface_cli.features.relations import eigentransformation
 from hmmface_cli.features.subspaces import Subspace
+from hmmface_cli.imaging.lighting import standardized
 from hmmface_cli.recognition.descriptions import IMAGES_AT_ONCE, MEMORY_BUDGET
-from hmmface_cli.recognition.paired import LearningFromPairs, standardized
-from hmmface_cli.recognition.recognizer import Features, Samples, recognizer_for
-from hmmface_cli.recognition.samples import GALLERY, PROBE, at_most, modalities_of
+from hmmface_cli.recognition.paired import LearningFromPairs
+from hmmface_cli.recognition.recognizer import recognizer_for
+from hmmface_cli.recognition.samples import (
+    GALLERY,
+    PROBE,
+    Features,
+    Samples,
+    at_most,
+    modalities_of,
+)
 from hmmface_cli.threads import chunks
 
 
@@ -32,9 +40,8 @@ class CrossSynthesis(LearningFromPairs[CrossSynthesisConfig, Synthesis, Any]):
     def __init__(self, config: CrossSynthesisConfig) -> None:
         super().__init__(config)
         self.inner = recognizer_for(config.recognizer)
-        self.source, self.target = (
-            (PROBE, GALLERY) if config.towards == "gallery" else (GALLERY, PROBE)
-        )
+        self.source = PROBE if config.towards == "gallery" else GALLERY
+        self.target = GALLERY if config.towards == "gallery" else PROBE
 
     @property
     def enrolls_apart(self) -> bool:
@@ -48,7 +55,7 @@ class CrossSynthesis(LearningFromPairs[CrossSynthesisConfig, Synthesis, Any]):
     def fit(self, background: Samples) -> Synthesis:
         transformation = None if background.modalities is None else self._learn(background)
         one = self.inner.describe([background.features[0]])
-        room = max(MEMORY_BUDGET // sum(part.nbytes for part in leaves(one)), 1)
+        room = max(MEMORY_BUDGET // bytes_in(one), 1)
         inner = self.inner.fit(self._for_inner(transformation, at_most(background, room)))
         return Synthesis(transformation, inner)
 

@@ -7,16 +7,11 @@ import numpy as np
 
 from hmmface_cli.arrays import Booleans, Floats, Image, Integers, stored, take
 from hmmface_cli.config.methods.fusion import FusionConfig
+from hmmface_cli.indices import bounds_of, places_in_runs
 from hmmface_cli.recognition import weighting
 from hmmface_cli.recognition.model import best_by_owner
-from hmmface_cli.recognition.recognizer import (
-    Alignment,
-    Features,
-    Recognizer,
-    Samples,
-    recognizer_for,
-)
-from hmmface_cli.recognition.samples import at_most
+from hmmface_cli.recognition.recognizer import Alignment, Recognizer, recognizer_for
+from hmmface_cli.recognition.samples import Features, Samples, at_most, enrolments
 from hmmface_cli.recognition.weighting import Rehearsal, of_part
 
 MAX_REHEARSED = 600
@@ -78,12 +73,11 @@ class Fusion(Recognizer[FusionConfig, Fused, Slots]):
 
     def enroll(self, shared: Fused, gallery: Samples) -> Slots:
         owners = self.owners(gallery)
-        places = np.arange(len(owners)) - np.searchsorted(owners, owners)
+        places = places_in_runs(owners)
         templates, filled = [], []
         for index, (part, counts) in enumerate(zip(self.parts, self._counts(gallery), strict=True)):
             own = part.enroll(shared.parts[index], of_part(gallery, index))
-            firsts = np.cumsum(counts) - counts
-            templates.append(take(own, firsts[owners] + places % counts[owners]))
+            templates.append(take(own, bounds_of(counts)[owners] + places % counts[owners]))
             filled.append(places < counts[owners])
         return Slots(tuple(templates), np.stack(filled, axis=1), places > 0)
 
@@ -91,7 +85,7 @@ class Fusion(Recognizer[FusionConfig, Fused, Slots]):
         return np.repeat(np.arange(gallery.people), self._counts(gallery).max(axis=0))
 
     def score(self, shared: Fused, templates: Slots, probes: Features) -> Floats:
-        groups = np.append(0, np.cumsum(~templates.continues[1:]))
+        groups = enrolments(templates.continues)
         terms = []
         for index in np.flatnonzero(shared.weights):
             filled = templates.filled[:, index]

@@ -8,9 +8,9 @@ import numpy as np
 from hmmface_cli.arrays import Floats, Image
 from hmmface_cli.config.methods.baselines import HogConfig
 from hmmface_cli.features.orientations import orientation_histograms
-from hmmface_cli.recognition.nearest import NearestNeighbour, flattened, unit_length
-from hmmface_cli.recognition.recognizer import Samples
-from hmmface_cli.recognition.samples import GALLERY, PROBE, modalities_of
+from hmmface_cli.features.vectors import flattened, unit_length
+from hmmface_cli.recognition.nearest import NearestNeighbour
+from hmmface_cli.recognition.samples import GALLERY, PROBE, Samples, modalities_of
 
 
 class Hog(NearestNeighbour[HogConfig, Floats, Floats]):

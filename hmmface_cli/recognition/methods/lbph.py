@@ -8,7 +8,7 @@ from hmmface_cli.config.methods.baselines import LbphConfig
 from hmmface_cli.features.patterns import binary_patterns, in_cells
 from hmmface_cli.kernels.distances import chi_square_distances
 from hmmface_cli.recognition.nearest import NearestNeighbour
-from hmmface_cli.recognition.recognizer import Samples
+from hmmface_cli.recognition.samples import Samples
 
 
 class Lbph(NearestNeighbour[LbphConfig, None, Integers]):

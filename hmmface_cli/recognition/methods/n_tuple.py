@@ -11,9 +11,10 @@ import numpy as np
 
 from hmmface_cli.arrays import Booleans, Floats, Image, Integers, stored
 from hmmface_cli.config.methods.baselines import NTupleConfig
+from hmmface_cli.features.vectors import flattened
 from hmmface_cli.kernels.distances import nearest_tuple_distances
-from hmmface_cli.recognition.nearest import NearestNeighbour, flattened
-from hmmface_cli.recognition.recognizer import Samples
+from hmmface_cli.recognition.nearest import NearestNeighbour
+from hmmface_cli.recognition.samples import Samples, enrolments
 
 
 @stored("n-tuple.templates")
@@ -43,7 +44,7 @@ class NTuple(NearestNeighbour[NTupleConfig, None, Tuples]):
         return Tuples(gallery.features, np.diff(gallery.labels, prepend=-1) == 0)
 
     def score(self, shared: None, templates: Tuples, probes: Floats) -> Floats:
-        groups = np.append(0, np.cumsum(~templates.continues[1:]))
+        groups = enrolments(templates.continues)
         return -nearest_tuple_distances(probes, templates.values, groups)[:, groups]
 
 

@@ -2,8 +2,9 @@
 
 from hmmface_cli.arrays import Floats
 from hmmface_cli.config.methods.baselines import NearestPixelConfig
-from hmmface_cli.recognition.nearest import NearestNeighbour, flattened, similarity
-from hmmface_cli.recognition.recognizer import Samples
+from hmmface_cli.features.vectors import flattened, similarity
+from hmmface_cli.recognition.nearest import NearestNeighbour
+from hmmface_cli.recognition.samples import Samples
 
 
 class NearestPixel(NearestNeighbour[NearestPixelConfig, None, Floats]):
