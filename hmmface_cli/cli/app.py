@@ -14,6 +14,13 @@ app = typer.Typer(
 )
 
 
+def command_group(name: str, summary: str, *, example: str) -> typer.Typer:
+    """A command that has commands of its own."""
+    group = typer.Typer(help=summary, epilog=f"Example: {example}", no_args_is_help=True)
+    app.add_typer(group, name=name)
+    return group
+
+
 def _show_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version

@@ -4,13 +4,16 @@ import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.text import Text
 
 from hmmface_cli.kernels import compilation
 from hmmface_cli.reports.text import printable
+
+if TYPE_CHECKING:
+    from hmmface_cli.reports.table import Table
 
 # Users' text is never read as markup or emoji codes.
 output = Console(markup=False, emoji=False, highlight=False)
@@ -29,6 +32,12 @@ def note(line: str) -> None:
 
 def complain(line: str) -> None:
     messages.print(Text.assemble(("Error: ", "bold red"), printable(line)), soft_wrap=True)
+
+
+def print_table(table: "Table") -> None:
+    from hmmface_cli.reports.terminal import to_rich
+
+    output.print(to_rich(table))
 
 
 def print_json(document: Any) -> None:
@@ -54,14 +63,14 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
 def showing_compilation() -> Iterator[None]:
     """Tell a terminal why a first run is slow."""
 
-    def announce(active: bool) -> None:
-        compilation.compiling.on_change = silent
+    def announce() -> None:
+        compilation.compiling.on_start = silent
         messages.print("Compiling kernels for this machine; later runs skip this.", style="dim")
 
-    silent = compilation.compiling.on_change
+    silent = compilation.compiling.on_start
     if messages.is_terminal:
-        compilation.compiling.on_change = announce
+        compilation.compiling.on_start = announce
     try:
         yield
     finally:
-        compilation.compiling.on_change = silent
+        compilation.compiling.on_start = silent

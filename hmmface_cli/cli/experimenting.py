@@ -27,12 +27,13 @@ class Session:
 
     def dataset(self, database: str, config: Config) -> Dataset:
         """The database as a config needs it, read once."""
-        key = database, config.dataset, recognizer_for(config).needs_colour
+        colour = recognizer_for(config).needs_colour
+        key = database, config.dataset, colour
         if key not in self._datasets:
             started = time.perf_counter() - compilation.loading.seconds
             with console.progress(f"Reading {database}") as progress:
                 self._datasets[key] = load_dataset(
-                    database, config.dataset, colour=key[2], jobs=self._jobs, progress=progress
+                    database, config.dataset, colour=colour, jobs=self._jobs, progress=progress
                 )
             self._reading += time.perf_counter() - compilation.loading.seconds - started
         return self._datasets[key]
@@ -67,7 +68,7 @@ class Session:
     def check_out(self) -> None:
         """Refuse before the work, not after it."""
         if self._out is not None:
-            from hmmface_cli.reports.folder import check_free
+            from hmmface_cli.reports.destinations import check_free
 
             check_free(self._out, force=self._force)
 

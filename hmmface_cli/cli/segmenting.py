@@ -14,16 +14,11 @@ from hmmface_cli.config.section import Section
 from hmmface_cli.config.segmentation import HeadConfig, LipsConfig
 from hmmface_cli.datasets.entries import image_files
 from hmmface_cli.errors import InputError
+from hmmface_cli.experiments.journal import DOCUMENT
 from hmmface_cli.imaging.reading import read_picture
 from hmmface_cli.imaging.video import Frame, is_clip, read_frames, still_frames
 from hmmface_cli.reports.segment_folder import filling, stems, without_own_pictures
-from hmmface_cli.reports.segment_pictures import (
-    Finding,
-    picture_scale,
-    save_still,
-    saving_clip,
-    saving_still,
-)
+from hmmface_cli.reports.segment_pictures import Finding, save_still, saving_clip, saving_still
 from hmmface_cli.reports.segment_results import Record, Results, head_record, lip_record
 from hmmface_cli.segmentation.head import find_head
 from hmmface_cli.segmentation.head_tracking import HeadTracker
@@ -34,6 +29,7 @@ from hmmface_cli.threads import in_threads
 PHOTO_SIDE = 500
 """A large photo is halved for as long as its shorter side stays at least this."""
 SMALLEST_BOX = 3
+_COORDINATE = re.compile(r"-?\d{1,6}(\.\d*)?(e-\d+)?")
 
 
 class Output(NamedTuple):
@@ -54,17 +50,15 @@ def reporting(
     with SpooledTemporaryFile(1 << 16, "w+", encoding="utf-8") as store:
         results = Results(store, subject)
         with ExitStack() as stack:
-            yield Output(
-                results, out and stack.enter_context(filling(out, results, about, force=force))
-            )
+            pictures = out and stack.enter_context(filling(out, results, about, force=force))
+            yield Output(results, pictures)
         if as_json:
             results.write_json(sys.stdout, **about)
             return
-        from hmmface_cli.reports.terminal import to_rich
 
-        console.output.print(to_rich(results.table()))
+        console.print_table(results.table())
         if out:
-            console.note(f"Wrote {out / 'results.json'} and the files beside it.")
+            console.note(f"Wrote {out / DOCUMENT} and the files beside it.")
 
 
 def segment_heads(
@@ -81,7 +75,7 @@ def segment_heads(
         head = find_head(picture.image, config)
         if stem:
             save_still(stem, picture, head)
-        return head_record(file, None, head, picture_scale(picture))
+        return head_record(file, None, head, picture.scale)
 
     work = list(zip(sources, output.places(sources), strict=True))
     with console.progress("Heads") as progress:
@@ -103,9 +97,7 @@ def segment_lips(source: str, box: Rectangle | None, config: LipsConfig, output:
 
 def parse_box(text: str) -> Rectangle:
     parts = re.split(r"\s*[,;]\s*|\s+", text.strip("()[] "))
-    if len(parts) != 4 or not all(
-        re.fullmatch(r"-?\d{1,6}(\.\d*)?(e-\d+)?", part) for part in parts
-    ):
+    if len(parts) != 4 or not all(map(_COORDINATE.fullmatch, parts)):
         raise InputError(
             f"--box {text}: expected LEFT,TOP,RIGHT,BOTTOM in pixels, as 130,200,190,230"
         )

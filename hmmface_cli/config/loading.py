@@ -15,7 +15,7 @@ from hmmface_cli.config.overrides import overridden
 from hmmface_cli.config.presets import DEFAULT_PRESET, presets
 from hmmface_cli.config.validation import suggestion, validate
 from hmmface_cli.config.yaml import read_yaml
-from hmmface_cli.errors import InputError
+from hmmface_cli.errors import InputError, naming
 
 Source = str | Path | Mapping[str, Any] | Config
 
@@ -37,10 +37,8 @@ def load_config(
         if str(source).lower() in presets() or not (path.suffix or path.is_file()):
             path = _preset(str(source))
         tree = read_yaml(path)
-        try:
+        with naming(source):
             config = _from_tree(tree)
-        except InputError as error:
-            raise InputError(f"{source}: {error}") from None
     return _from_tree(overridden(config, overrides)) if overrides else config
 
 

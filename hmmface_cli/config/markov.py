@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
+from hmmface_cli.config.choices import Algorithm, Covariance, Start, Tying
 from hmmface_cli.config.factors import closest_factors
 from hmmface_cli.config.section import AnyCase, Section, listed
 from hmmface_cli.config.windows import PAPER_COEFFICIENTS, WindowedConfig
@@ -41,16 +42,16 @@ class EmissionsConfig(Section):
     emission_floor: float = Field(1e-4, ge=1e-300, le=1)
     smoothing: float = Field(0, ge=0, le=100)
     components: int = Field(1, ge=1, le=MAX_COMPONENTS)
-    covariance: Annotated[Literal["diagonal", "full"], AnyCase] = "diagonal"
-    tied: Annotated[Literal["none", "components", "states"], AnyCase] = "none"
+    covariance: Annotated[Covariance, AnyCase] = "diagonal"
+    tied: Annotated[Tying, AnyCase] = "none"
     variance_floor: float = Field(0, ge=0, le=1e12)
     relative_variance_floor: float = Field(0.05, ge=0, le=100)
     scoring: Annotated[Literal["forward", "viterbi"], AnyCase] = "forward"
 
 
 class TrainingConfig(Section):
-    algorithm: Annotated[Literal["baum-welch", "viterbi"], AnyCase] = "baum-welch"
-    start: Annotated[Literal["flat", "strips", "clusters"], AnyCase] = "flat"
+    algorithm: Annotated[Algorithm, AnyCase] = "baum-welch"
+    start: Annotated[Start, AnyCase] = "flat"
     images: Annotated[Literal["pooled", "one-by-one"], AnyCase] = "pooled"
     max_iterations: int = Field(10, ge=0, le=MAX_ITERATIONS)
     tolerance: float = Field(0.01, ge=0)

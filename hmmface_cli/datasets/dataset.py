@@ -38,6 +38,9 @@ class Dataset:
     """The database's own split, if it has one."""
     synthetic: bool = False
 
+    def person_of(self, image: int) -> str:
+        return self.people[int(self.labels[image])]
+
     @cached_property
     def digests(self) -> tuple[str, ...]:
         """Each image's digest."""

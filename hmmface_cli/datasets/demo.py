@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 from hmmface_cli.arrays import Image
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.datasets.drawing import draw_person
-from hmmface_cli.datasets.items import Item, Listing, whole_picture
+from hmmface_cli.datasets.items import Item, Listing
 from hmmface_cli.datasets.selection import last_position
 from hmmface_cli.errors import InputError
 from hmmface_cli.imaging.reading import Picture
@@ -33,7 +33,7 @@ def demo_listing(config: DatasetConfig) -> Listing:
         return draw_person(config.seed, person, images, sketch=bool(modality))
 
     def read(person: int, modality: int, image: int, colour: bool) -> Picture:
-        return whole_picture(drawn(person, modality)[image])
+        return Picture.whole(drawn(person, modality)[image])
 
     items = [
         Item(

@@ -8,7 +8,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hmmface_cli.errors import InputError
-from hmmface_cli.imaging.formats import SIGNATURE_BYTES, image_format, without_image_suffix
+from hmmface_cli.imaging.formats import (
+    SIGNATURE_BYTES,
+    has_image_suffix,
+    image_format,
+    without_image_suffix,
+)
 from hmmface_cli.imaging.reading import read_file
 
 MAX_FILES = 1_000_000
@@ -90,7 +95,7 @@ def is_image(entry: Entry) -> bool:
     """Whether a file is meant as an image. A broken one counts, so that it gets reported."""
     if any(map(_LITTER.fullmatch, entry.parts)):
         return False
-    if entry.stem != entry.parts[-1] or YALE_NAME.fullmatch(entry.stem):
+    if has_image_suffix(entry.parts[-1]) or YALE_NAME.fullmatch(entry.stem):
         return True
     head = entry.read(SIGNATURE_BYTES)
     is_text = re.fullmatch(rb"[^\0-\x08\x0e-\x1f]+", head)

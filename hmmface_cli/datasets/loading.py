@@ -9,12 +9,13 @@ from hmmface_cli.config.validation import suggestion
 from hmmface_cli.datasets.catalogue import DATABASES, DEMO, database_name, locate
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.datasets.folders import entries_at, files_listing
-from hmmface_cli.datasets.items import Listing, Progress, in_order, read_dataset
+from hmmface_cli.datasets.items import Listing, Progress, in_order
 from hmmface_cli.datasets.paired import directed
 from hmmface_cli.datasets.protocols import with_roles
+from hmmface_cli.datasets.reading import read_dataset
 from hmmface_cli.datasets.selection import selected
 from hmmface_cli.errors import InputError
-from hmmface_cli.imaging.formats import without_image_suffix
+from hmmface_cli.imaging.formats import has_image_suffix
 
 LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".ext", ".lst")
 
@@ -77,7 +78,7 @@ def _listing(path: Path, config: DatasetConfig, resources: ExitStack) -> Listing
         from hmmface_cli.datasets.lists import csv_listing
 
         return csv_listing(path)
-    if suffix and without_image_suffix(path.name) != path.name:
+    if suffix and has_image_suffix(path.name):
         raise InputError(f"{path}: one image is no database; give the folder of all the people")
     if suffix in (".xlsx", ".xls", ".ods"):
         raise InputError(f"{path}: save the list as CSV UTF-8")

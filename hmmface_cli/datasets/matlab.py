@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.datasets.items import Listing
 from hmmface_cli.datasets.memory import array_listing
-from hmmface_cli.errors import InputError
+from hmmface_cli.errors import InputError, naming
 from hmmface_cli.imaging.reading import read_file
 
 MAX_VALUES = 500_000_000
@@ -25,12 +25,10 @@ Arrays = Mapping[str, NDArray[Any]]
 def matlab_listing(path: Path, config: DatasetConfig) -> Listing:
     """Each image is stored column by column, or as a page of a 3-D array."""
     arrays = _arrays(path)
-    try:
+    with naming(path):
         pixels = _choose(_pixel_arrays(arrays), _IMAGE_NAMES, "images")
         labels = _labels(arrays, pixels.shape, config.images)
         return array_listing(_images(pixels, len(labels), config.shape), labels)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def _arrays(path: Path) -> Arrays:

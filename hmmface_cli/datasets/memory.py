@@ -10,8 +10,9 @@ import numpy as np
 
 from hmmface_cli.arrays import Image
 from hmmface_cli.datasets.dataset import Dataset
-from hmmface_cli.datasets.items import Item, Listing, in_order, read_dataset, whole_picture
-from hmmface_cli.errors import InputError
+from hmmface_cli.datasets.items import Item, Listing, in_order
+from hmmface_cli.datasets.reading import read_dataset
+from hmmface_cli.errors import InputError, naming
 from hmmface_cli.imaging.pixels import as_image
 from hmmface_cli.imaging.reading import Picture, read_image, reduced
 
@@ -37,7 +38,7 @@ def array_listing(images: Iterable[Any], labels: Iterable[Any]) -> Listing:
         raise InputError(f"{len(sources)} images came with {len(people)} labels")
 
     def read(index: int, colour: bool) -> Picture:
-        return whole_picture(load_image(sources[index], index, colour=colour))
+        return Picture.whole(load_image(sources[index], index, colour=colour))
 
     counts: Counter[str] = Counter()
     items = []
@@ -62,10 +63,8 @@ def load_image(source: Any, index: int, *, colour: bool = False) -> Image:
     """The image in a file or an array. `index` stands for an array in errors."""
     if isinstance(source, str | Path):
         return read_image(source, colour=colour)
-    try:
+    with naming(f"image {index + 1}"):
         return reduced(as_image(source, colour=colour))
-    except InputError as error:
-        raise InputError(f"image {index + 1}: {error}") from error
 
 
 class LazyImages(Sequence[Image]):

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hmmface_cli.errors import InputError
-from hmmface_cli.imaging.formats import without_image_suffix
+from hmmface_cli.imaging.formats import has_image_suffix
 from hmmface_cli.imaging.reading import read_file
 
 MAX_BYTES = 64 << 20
@@ -108,7 +108,7 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
 
 
 def _is_title(row: Row, width: int) -> bool:
-    return len(row.cells) < width and all(without_image_suffix(cell) == cell for cell in row.cells)
+    return len(row.cells) < width and not any(map(has_image_suffix, row.cells))
 
 
 def _places(row: Row, columns: Sequence[Sequence[str]], path: Path) -> list[int | None]:

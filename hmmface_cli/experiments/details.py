@@ -90,10 +90,9 @@ class Details:
     @property
     def confusion(self) -> tuple[list[str], dict[str, Counter[str]]]:
         """The answers' names, and for each person who was tested how often each was given."""
-        dataset = self._dataset
         counts = {name: Counter({name: correct}) for name, correct, _ in self.people}
         for image, answer, times in self.mistakes:
-            counts[dataset.people[dataset.labels[image]]][answer] += times
+            counts[self._dataset.person_of(image)][answer] += times
         return list(dict.fromkeys([*counts, *(answer for _, answer in self._mistakes)])), counts
 
     def _rates(self, names: Sequence[str], groups: Sequence[int] | Integers) -> list[GroupRate]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from hmmface_cli.datasets.dataset import Dataset, Split
 from hmmface_cli.datasets.spreadsheet import FILE_HEADINGS, read_columns
-from hmmface_cli.errors import InputError
+from hmmface_cli.errors import InputError, naming
 from hmmface_cli.imaging.formats import without_image_suffix
 
 ROLES = (
@@ -26,7 +26,7 @@ def read_splits(path: Path, dataset: Dataset) -> list[Split]:
     names = _Names(dataset)
     splits: dict[str, dict[int, str]] = defaultdict(dict)
     for line, (file, role, split) in rows:
-        try:
+        with naming(f"{path}, line {line}"):
             if role.lower() not in ROLES:
                 raise InputError(f"the role is train, test or background, not {role!r:.60}")
             # A column headed "split" may itself hold the roles.
@@ -36,8 +36,6 @@ def read_splits(path: Path, dataset: Dataset) -> list[Split]:
                 raise InputError(f"{file} has two roles in one split")
             if "" in splits and len(splits) > 1:
                 raise InputError("some rows name a split and some do not")
-        except InputError as error:
-            raise InputError(f"{path}, line {line}: {error}") from None
     # A mistyped name would make a split of one training image, which names every probe rightly.
     untested = [name for name, roles in splits.items() if "probes" not in roles.values()]
     if 0 < len(untested) < len(splits):

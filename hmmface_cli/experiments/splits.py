@@ -14,7 +14,7 @@ import numpy as np
 from hmmface_cli.arrays import Booleans, Integers
 from hmmface_cli.config.base import DEFAULT_SPLIT, Config
 from hmmface_cli.datasets.dataset import Dataset, Split
-from hmmface_cli.errors import InputError
+from hmmface_cli.errors import InputError, naming
 from hmmface_cli.experiments.units import Units
 
 MAX_SPLITS = 100_000
@@ -73,12 +73,10 @@ def make_splits(text: str, dataset: Dataset, seed: int = 0) -> Splits:
         from hmmface_cli.experiments.split_files import read_splits
 
         return listed_splits(text, read_splits(Path(text), dataset))
-    try:
+    with naming(f"split {text:.60}"):
         splits = _named(text, dataset, seed)
         if not len(splits[0].probes):
             raise InputError(f"leaves no probe: {Units(dataset).extent}")
-    except InputError as error:
-        raise InputError(f"split {text:.60}: {error}") from None
     return splits
 
 
@@ -164,7 +162,7 @@ def _numbered(units: Units, dataset: Dataset, numbers: list[int]) -> Booleans:
     if max(numbers) > int(units.sizes.max()):
         raise InputError(f"there is no image {max(numbers)}: {units.extent}")
     if min(numbers) > units.sizes.min():
-        person = dataset.people[dataset.labels[units.sizes.argmin()]]
+        person = dataset.person_of(int(units.sizes.argmin()))
         raise InputError(f"{person} has none of these images")
     return np.isin(units.numbers + 1, numbers)
 

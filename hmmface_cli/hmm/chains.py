@@ -1,12 +1,11 @@
 """The Markov chains of a bank of one-dimensional models."""
 
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from hmmface_cli.arrays import Floats, Integers, stored
-
-Topology: TypeAlias = Literal["left-right", "bakis", "ergodic"]
+from hmmface_cli.config.choices import Topology
 
 
 @stored("chains")

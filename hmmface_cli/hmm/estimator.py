@@ -2,25 +2,26 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hmmface_cli.arrays import Floats, Integers, take
+from hmmface_cli.config.choices import Algorithm, Covariance, Start, Topology
 from hmmface_cli.config.markov import MAX_FULL_DIMENSIONS
 from hmmface_cli.config.sequences import SequenceSettings
 from hmmface_cli.config.validation import validate
 from hmmface_cli.densities.mixtures import Mixtures
 from hmmface_cli.errors import InputError
 from hmmface_cli.hmm.bank import Bank
-from hmmface_cli.hmm.chains import Chains, Topology
+from hmmface_cli.hmm.chains import Chains
 from hmmface_cli.hmm.checks import checked_distributions, checked_mixtures, checked_sequences
 from hmmface_cli.hmm.discrete import Discrete
 from hmmface_cli.hmm.gaussian import Gaussian
 from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences
-from hmmface_cli.hmm.starts import Start, discrete_start, gaussian_start
+from hmmface_cli.hmm.starts import discrete_start, gaussian_start
 from hmmface_cli.hmm.structure import Linear
 from hmmface_cli.hmm.training import Trained, train
 
@@ -41,14 +42,14 @@ class HiddenMarkovModels:
     topology: Topology = "left-right"
     start: Start | None = None
     """By default, clusters for an ergodic model and strips for any other."""
-    algorithm: Literal["baum-welch", "viterbi"] = "baum-welch"
+    algorithm: Algorithm = "baum-welch"
     max_iterations: int = 10
     tolerance: float = 0.01
     symbols: int | None = None
     """The size of the alphabet. By default, one more than the largest symbol in training."""
     emission_floor: float = 1e-6
     components: int = 1
-    covariance: Literal["diagonal", "full"] = "diagonal"
+    covariance: Covariance = "diagonal"
     relative_variance_floor: float = 1e-3
     """As a share of each dimension's variance over all the training data."""
 

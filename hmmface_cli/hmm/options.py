@@ -1,8 +1,9 @@
 """How a bank is trained."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from hmmface_cli.arrays import Floats
+from hmmface_cli.config.choices import Tying
 
 
 class Training(NamedTuple):
@@ -12,7 +13,6 @@ class Training(NamedTuple):
     best_path: bool = False
     """Viterbi (segmental) training, in place of Baum-Welch."""
     variance_floor: Floats | float = 1e-3
-    tied: Literal["none", "components", "states"] = "none"
-    """What shares a covariance: the components of a state, or all the states of a model."""
+    tied: Tying = "none"
     relevance: float = 4.0
     """In MAP adaptation, the number of observations that the prior is worth."""

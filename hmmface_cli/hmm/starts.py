@@ -1,10 +1,9 @@
 """Banks to begin training from. None of them involves chance."""
 
-from typing import Literal, TypeAlias
-
 import numpy as np
 
 from hmmface_cli.arrays import Floats, Integers
+from hmmface_cli.config.choices import Start
 from hmmface_cli.densities.estimation import split, standard
 from hmmface_cli.densities.kmeans import kmeans, nearest
 from hmmface_cli.hmm.bank import Bank
@@ -14,9 +13,6 @@ from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences
 from hmmface_cli.hmm.structure import Structure
 from hmmface_cli.indices import runs_of
-
-Start: TypeAlias = Literal["flat", "strips", "clusters"]
-"""All states alike; equal strips of every sequence; or k-means clusters of the observations."""
 
 _POOLED_SHARE = 0.01
 

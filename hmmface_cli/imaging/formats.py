@@ -26,3 +26,7 @@ def image_format(content: bytes) -> str | None:
 
 def without_image_suffix(name: str) -> str:
     return _SUFFIXES.sub("", name)
+
+
+def has_image_suffix(name: str) -> bool:
+    return _SUFFIXES.search(name) is not None

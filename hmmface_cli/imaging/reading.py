@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmface_cli.arrays import Image
-from hmmface_cli.errors import InputError
+from hmmface_cli.errors import InputError, naming
 from hmmface_cli.imaging.formats import image_format
 from hmmface_cli.imaging.netpbm import decode_netpbm
 from hmmface_cli.imaging.pixels import in_channels
@@ -24,6 +24,15 @@ class Picture(NamedTuple):
     width: int
     height: int
     """The size in the file, turned upright. `image` may be smaller."""
+
+    @staticmethod
+    def whole(image: Image) -> "Picture":
+        return Picture(image, image.shape[1], image.shape[0])
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        """From the pixels that were read to those of the file, across and down."""
+        return self.width / self.image.shape[1], self.height / self.image.shape[0]
 
 
 def read_image(path: str | Path, *, colour: bool = False, side: int | None = WORKING_SIDE) -> Image:
@@ -64,24 +73,18 @@ def decode_picture(
     content: bytes, name: str, *, colour: bool = False, side: int | None = WORKING_SIDE
 ) -> Picture:
     """The picture in a file's bytes. `name` stands for the file in errors."""
-    try:
-        return _decode(content, colour, side)
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from error
+    with naming(name):
+        kind = image_format(content)
+        if kind is None:
+            formats = "not a PGM, PPM, PNG, JPEG, GIF, BMP, TIFF or WebP image"
+            raise InputError(formats if content else "the file is empty")
+        if kind == "Netpbm":
+            image = decode_netpbm(content)
+            height, width = image.shape[:2]
+        else:
+            from hmmface_cli.imaging.decoding import decode_with_pillow
 
-
-def _decode(content: bytes, colour: bool, side: int | None) -> Picture:
-    kind = image_format(content)
-    if kind is None:
-        formats = "not a PGM, PPM, PNG, JPEG, GIF, BMP, TIFF or WebP image"
-        raise InputError(formats if content else "the file is empty")
-    if kind == "Netpbm":
-        image = decode_netpbm(content)
-        height, width = image.shape[:2]
-    else:
-        from hmmface_cli.imaging.decoding import decode_with_pillow
-
-        image, width, height = decode_with_pillow(content, kind, colour=colour, side=side)
+            image, width, height = decode_with_pillow(content, kind, colour=colour, side=side)
     return Picture(reduced(in_channels(image, colour=colour), side), width, height)
 
 

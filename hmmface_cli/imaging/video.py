@@ -12,7 +12,11 @@ from PIL.ImageSequence import Iterator as pages
 from hmmface_cli.arrays import Image
 from hmmface_cli.errors import InputError
 from hmmface_cli.imaging.decoding import in_plain_mode
-from hmmface_cli.imaging.formats import SIGNATURE_BYTES, image_format, without_image_suffix
+from hmmface_cli.imaging.formats import (
+    SIGNATURE_BYTES,
+    has_image_suffix,
+    image_format,
+)
 from hmmface_cli.imaging.pixels import check_size, to_levels
 from hmmface_cli.imaging.reading import read_file, read_image
 
@@ -44,7 +48,7 @@ def is_clip(path: str) -> bool:
     head = read_file(path, SIGNATURE_BYTES)
     kind = image_format(head)
     if kind is None:
-        return bool(head) and without_image_suffix(path) == path
+        return bool(head) and not has_image_suffix(path)
     if kind in _ANIMATED:
         with (
             suppress(Exception),

@@ -15,7 +15,7 @@ class Span:
 
     def __init__(self) -> None:
         self.seconds = 0.0
-        self.on_change: Callable[[bool], None] = lambda active: None
+        self.on_start: Callable[[], None] = lambda: None
         self._depth = 0
         self._since = 0.0
         self._lock = threading.Lock()
@@ -25,14 +25,13 @@ class Span:
             self._depth += 1
             if self._depth == 1:
                 self._since = time.perf_counter()
-                self.on_change(True)
+                self.on_start()
 
     def leave(self) -> None:
         with self._lock:
             self._depth -= 1
             if self._depth == 0:
                 self.seconds += time.perf_counter() - self._since
-                self.on_change(False)
 
 
 class _Readings(threading.local):

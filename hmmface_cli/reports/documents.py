@@ -55,7 +55,7 @@ def _details(details: Details, dataset: Dataset) -> Document:
         "mistakes": [
             {
                 "file": dataset.files[image],
-                "person": dataset.people[dataset.labels[image]],
+                "person": dataset.person_of(image),
                 "mistaken_for": answer,
                 "times": times,
             }

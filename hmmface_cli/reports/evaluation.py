@@ -4,8 +4,13 @@ from collections.abc import Mapping
 
 from hmmface_cli.experiments.results import Overheads, Result
 from hmmface_cli.reports.documents import result_document
-from hmmface_cli.reports.errors import confusion_maps, confusion_sheet, mistakes_table, scores_sheet
 from hmmface_cli.reports.metrics import curve_sheet, metric_charts, metric_tables
+from hmmface_cli.reports.mistakes import (
+    confusion_maps,
+    confusion_sheet,
+    mistakes_table,
+    scores_sheet,
+)
 from hmmface_cli.reports.report import Report
 from hmmface_cli.reports.summaries import (
     described,

@@ -84,7 +84,7 @@ def _errors(result: Result, thumbnails: dict[str, bytes]) -> list[_Error]:
 
     errors = []
     for image, answer, times in result.details.mistakes[:MOST_ERRORS]:
-        person = dataset.people[dataset.labels[image]]
+        person = dataset.person_of(image)
         faces = _Face(person, style(image)), portrait(answer, image), portrait(person, image)
         errors.append(_Error(dataset.files[image], times, *faces))
     return errors

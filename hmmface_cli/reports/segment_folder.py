@@ -8,12 +8,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from hmmface_cli.errors import InputError
 from hmmface_cli.experiments.journal import DOCUMENT
 from hmmface_cli.experiments.provenance import provenance
 from hmmface_cli.imaging.formats import without_image_suffix
-from hmmface_cli.reports.folder import check_free, listed_files
+from hmmface_cli.reports.destinations import check_free, check_new, listed_files
 from hmmface_cli.reports.formats import write_csv
+from hmmface_cli.reports.segment_pictures import ANIMATION, MASKS
 from hmmface_cli.reports.segment_results import Results
 
 LONGEST_STEM = 50
@@ -43,7 +43,7 @@ def without_own_pictures(files: list[str]) -> list[str]:
     listed = cache(listed_files)
 
     def is_own(path: Path) -> bool:
-        animation = f"{path.parent.name.removesuffix('-masks')}-overlay.gif"
+        animation = path.parent.name.removesuffix(MASKS) + ANIMATION
         return path.name in listed(path.parent) or animation in listed(path.parent.parent)
 
     return [file for file in files if not is_own(Path(file))] or files
@@ -68,13 +68,11 @@ def filling(
 
 def _move(staging: Path, folder: Path, force: bool) -> None:
     names = [path.name for path in staging.iterdir()]
-    for name in names:
-        if not force and (folder / name).exists():
-            raise InputError(f"{folder / name}: exists already; add --force to replace it")
+    check_new((folder / name for name in names), force=force)
     for name in listed_files(folder):
         (folder / name).unlink()
-        if name.endswith("-overlay.gif"):
-            _remove_masks(folder / f"{name.removesuffix('-overlay.gif')}-masks")
+        if name.endswith(ANIMATION):
+            _remove_masks(folder / (name.removesuffix(ANIMATION) + MASKS))
     for name in names:
         if (staging / name).is_dir():
             (folder / name).mkdir(exist_ok=True)

@@ -14,13 +14,15 @@ from hmmface_cli.reports.overlays import Found, close_up, mask, overlay, probabi
 
 Finding = TypeVar("Finding", bound=Found | None)
 
+ANIMATION, MASKS = "-overlay.gif", "-masks"
+"""How the names of a clip's animation and of its folder of masks end."""
 ANIMATION_SIDE = 720
 SHEET_FRAMES, SHEET_COLUMNS, SHEET_WIDTH = 80, 10, 150
 
 
 def save_still(stem: Path, picture: Picture, found: Found | None) -> None:
     """A mask of the file's own size, an overlay and the probability maps."""
-    _save(mask(found, picture.width, picture.height, picture_scale(picture)), stem, "mask")
+    _save(mask(found, picture.width, picture.height, picture.scale), stem, "mask")
     _save_fit(stem, picture.image, found)
 
 
@@ -29,7 +31,7 @@ def saving_still(
 ) -> Iterator[tuple[Frame, Finding]]:
     """Pass on the only frame of an image, while writing its pictures."""
     for frame, found in frames:
-        save_still(stem, Picture(frame.image, frame.image.shape[1], len(frame.image)), found)
+        save_still(stem, Picture.whole(frame.image), found)
         yield frame, found
 
 
@@ -37,11 +39,11 @@ def saving_clip(
     stem: Path, frames: Iterable[tuple[Frame, Finding]]
 ) -> Iterator[tuple[Frame, Finding]]:
     """Pass frames on, while writing their masks, an animation and a contact sheet."""
-    masks = Path(f"{stem}-masks")
+    masks = Path(f"{stem}{MASKS}")
     masks.mkdir()
     sheet: list[PIL.Image.Image] = []
     stride, explained = 1, False
-    with Path(f"{stem}-overlay.gif").open("wb") as file:
+    with Path(f"{stem}{ANIMATION}").open("wb") as file:
         animation = _Animation(file)
         for index, (frame, found) in enumerate(frames):
             rows, columns = frame.image.shape[:2]
@@ -56,13 +58,8 @@ def saving_clip(
             if len(sheet) > SHEET_FRAMES:
                 sheet, stride = sheet[::2], 2 * stride
             yield frame, found
-        file.write(b";")
+        file.write(b";")  # The end of a GIF.
     _save(tiled(sheet, columns=SHEET_COLUMNS), stem, "sheet")
-
-
-def picture_scale(picture: Picture) -> tuple[float, float]:
-    """From the pixels that were read to those of the file."""
-    return picture.width / picture.image.shape[1], picture.height / picture.image.shape[0]
 
 
 class _Animation:
@@ -80,9 +77,8 @@ class _Animation:
             return
         duration = min(round(self._owed, -1), 600_000)
         self._owed -= duration
-        indexed = picture.resize(self._size or picture.size).quantize(
-            method=PIL.Image.Quantize.FASTOCTREE
-        )
+        fitted = picture.resize(self._size or picture.size)
+        indexed = fitted.quantize(method=PIL.Image.Quantize.FASTOCTREE)
         if self._size is None:
             self._size = picture.size
             self._file.writelines(getheader(indexed, info={"loop": 0})[0])

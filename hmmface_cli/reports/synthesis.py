@@ -13,6 +13,7 @@ from hmmface_cli.imaging.reading import read_image
 from hmmface_cli.recognition.descriptions import IMAGES_AT_ONCE
 from hmmface_cli.recognition.methods.cross_synthesis import CrossSynthesis
 from hmmface_cli.recognition.model import Model
+from hmmface_cli.reports.destinations import check_folder, check_new
 from hmmface_cli.threads import chunks
 
 NARROW_RANGE = 32
@@ -51,8 +52,7 @@ def save_syntheses(
 
 def _destinations(files: Sequence[str], folder: Path, force: bool) -> list[Path]:
     """The files' own names and subfolders, with their extensions kept if two would clash."""
-    if folder.is_file():
-        raise InputError(f"{folder}: this is a file; --out takes a folder")
+    check_folder(folder)
     sources = [Path(os.path.normpath(Path(file).absolute())) for file in files]
     root = os.path.commonpath([source.parent for source in sources])
     paths = [folder / source.relative_to(root).with_suffix(".png") for source in sources]
@@ -62,6 +62,5 @@ def _destinations(files: Sequence[str], folder: Path, force: bool) -> list[Path]
     for path in paths:
         if path.resolve() in inputs:
             raise InputError(f"{path}: this is an input; choose another folder for --out")
-        if path.exists() and not force:
-            raise InputError(f"{path}: already exists; add --force to replace it")
+    check_new(paths, force=force)
     return paths

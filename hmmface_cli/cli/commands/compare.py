@@ -6,7 +6,7 @@ from typer import Option
 
 from hmmface_cli.cli import options
 from hmmface_cli.cli.app import app
-from hmmface_cli.errors import InputError
+from hmmface_cli.errors import InputError, naming
 
 
 @app.command(
@@ -43,10 +43,8 @@ def compare_command(
     overrides = parse_overrides(settings or ())
     configs = {name: load_config(name) for name in config_names}
     for name, config in configs.items():
-        try:
+        with naming(f"--set applies to every config, and in {name}"):
             configs[name] = load_config(config, overrides)
-        except InputError as error:
-            raise InputError(f"--set applies to every config, and in {name}: {error}") from None
     datasets = {name: session.dataset(database, config) for name, config in configs.items()}
     split = common_split(configs, datasets, split)
     metrics = metrics or strangers is not None

@@ -1,20 +1,17 @@
-"""hmmface config list|show"""
+"""`hmmface config list` and `show`"""
 
 from typing import Annotated
 
-from typer import Argument, Typer
+from typer import Argument
 
 from hmmface_cli.cli import options
-from hmmface_cli.cli.app import app
-from hmmface_cli.cli.console import output, print_json
+from hmmface_cli.cli.app import command_group
+from hmmface_cli.cli.console import print_json, print_table
 from hmmface_cli.config.presets import DEFAULT_PRESET, presets, summary
 
-group = Typer(
-    help="List the presets, or show a config in full.",
-    epilog="Example: hmmface config show paper",
-    no_args_is_help=True,
+group = command_group(
+    "config", "List the presets, or show a config in full.", example="hmmface config show paper"
 )
-app.add_typer(group, name="config")
 
 
 @group.command("list", epilog="Example: hmmface config list")
@@ -22,15 +19,13 @@ def list_presets(as_json: options.Json = False) -> None:
     """List the presets."""
     summaries = {name: summary(path) for name, path in presets().items()}
     if as_json:
-        print_json(
-            {"presets": [{"name": name, "summary": text} for name, text in summaries.items()]}
-        )
+        listed = [{"name": name, "summary": text} for name, text in summaries.items()]
+        print_json({"presets": listed})
         return
     from hmmface_cli.reports.table import Column, Table
-    from hmmface_cli.reports.terminal import to_rich
 
     columns = [Column("Preset"), Column("What it is")]
-    output.print(to_rich(Table("presets", "Presets", columns, list(summaries.items()))))
+    print_table(Table("presets", "Presets", columns, list(summaries.items())))
 
 
 @group.command(epilog="Example: hmmface config show paper --set model.states=5 > mine.yaml")

@@ -1,20 +1,17 @@
-"""hmmface data list, fetch and check."""
+"""`hmmface data list`, `fetch` and `check`"""
 
 from typing import Annotated
 
 import typer
 
 from hmmface_cli.cli import console, options
-from hmmface_cli.cli.app import app
+from hmmface_cli.cli.app import command_group
+from hmmface_cli.config.presets import DEFAULT_PRESET
 from hmmface_cli.errors import InputError
 
-data = typer.Typer(
-    help="List, download and check databases.",
-    epilog="Example: hmmface data check my-photos",
-    no_args_is_help=True,
-    rich_markup_mode=None,
+data = command_group(
+    "data", "List, download and check databases.", example="hmmface data check my-photos"
 )
-app.add_typer(data, name="data")
 
 
 @data.command("list", epilog="Example: hmmface data list")
@@ -22,13 +19,12 @@ def list_databases(as_json: options.Json = False) -> None:
     """Show the named databases, and which are on this machine."""
     from hmmface_cli.datasets.catalogue import DATABASES, locate
     from hmmface_cli.reports.databases import catalogue_document, catalogue_table
-    from hmmface_cli.reports.terminal import to_rich
 
     folders = {name: locate(name) for name in DATABASES}
     if as_json:
         console.print_json(catalogue_document(folders))
     else:
-        console.output.print(to_rich(catalogue_table(folders)))
+        console.print_table(catalogue_table(folders))
 
 
 @data.command(epilog="Example: hmmface data fetch orl yale")
@@ -57,7 +53,7 @@ def check(
         str | None, typer.Argument(metavar="DB", help="A name or a path, as for --db.")
     ] = None,
     db: Annotated[str | None, typer.Option("--db", metavar="DB", help="The same.")] = None,
-    config: options.ConfigName = "paper",
+    config: options.ConfigName = DEFAULT_PRESET,
     settings: options.Settings = None,
     jobs: options.Jobs = options.ALL_CORES,
     as_json: options.Json = False,
@@ -68,7 +64,6 @@ def check(
     """
     from hmmface_cli.datasets.checking import check_dataset
     from hmmface_cli.reports.databases import findings_document, findings_tables
-    from hmmface_cli.reports.terminal import to_rich
 
     source = database or db
     if source is None or (database and db):
@@ -80,6 +75,7 @@ def check(
         console.print_json(findings_document(findings))
     else:
         for table in findings_tables(findings):
-            console.output.print(to_rich(table), "")
+            console.print_table(table)
+            console.say("")
     if findings.faults:
         raise InputError(f"{source} has faults ({findings.faults:,}); the report names the files")

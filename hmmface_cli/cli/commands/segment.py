@@ -1,24 +1,22 @@
-"""hmmface segment head and lips."""
+"""`hmmface segment head` and `lips`"""
 
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
 from hmmface_cli.cli import options
-from hmmface_cli.cli.app import app
+from hmmface_cli.cli.app import command_group
 
 if TYPE_CHECKING:
     from hmmface_cli.config.section import Section
 
 Schema = TypeVar("Schema", bound="Section")
 
-segment = Typer(
-    help="Find the head or track the lips, with deformable templates.",
-    epilog="Example: hmmface segment head photo.jpg --out found",
-    no_args_is_help=True,
-    rich_markup_mode=None,
+segment = command_group(
+    "segment",
+    "Find the head or track the lips, with deformable templates.",
+    example="hmmface segment head photo.jpg --out found",
 )
-app.add_typer(segment, name="segment")
 
 ColourSpace = Annotated[
     str | None,

@@ -73,10 +73,8 @@ def sweep_command(
     if out is None or not has_journal(out):
         session.check_out()
     runner = on_this_machine(jobs) if cluster is None else on_cluster(cluster)
-    config, dataset_for = (
-        options.chosen_config(config_name, settings),
-        partial(session.dataset, database),
-    )
+    config = options.chosen_config(config_name, settings)
+    dataset_for = partial(session.dataset, database)
     dataset = dataset_for(config)
     own = [] if kind == "grid" else [f"{kind}={values or default_values(kind, config, dataset)}"]
     grid = make_grid(file, [*own, *(vary or ())])

@@ -5,13 +5,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import PositiveInt, model_validator
 
+from hmmface_cli.config.choices import Topology
 from hmmface_cli.config.markov import EmissionsConfig, MarkovConfig
 from hmmface_cli.config.section import AnyCase
 
 
 class ModelConfig(EmissionsConfig):
     states: PositiveInt = 7
-    topology: Annotated[Literal["left-right", "bakis", "ergodic"], AnyCase] = "left-right"
+    topology: Annotated[Topology, AnyCase] = "left-right"
 
 
 class HmmConfig(MarkovConfig):

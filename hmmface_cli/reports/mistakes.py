@@ -14,7 +14,7 @@ MOST_PEOPLE_DRAWN = 300
 def mistakes_table(dataset: Dataset, details: Details, method: str) -> Table:
     columns = [*map(Column, ("Probe", "Person", "Mistaken for")), Column("Times", COUNT)]
     rows = [
-        (dataset.files[image], dataset.people[dataset.labels[image]], answer, times)
+        (dataset.files[image], dataset.person_of(image), answer, times)
         for image, answer, times in details.mistakes
     ]
     return Table("errors", f"The errors of {method}, the commonest first", columns, rows)
@@ -47,6 +47,6 @@ def confusion_maps(details: Details, method: str) -> Iterator[HeatMap]:
 def scores_sheet(dataset: Dataset, scores: Scores) -> Table:
     def rows() -> Iterator[list[Cell]]:
         for image, row in zip(scores.probes, scores.matrix, strict=True):
-            yield [dataset.files[image], dataset.people[dataset.labels[image]], *row.tolist()]
+            yield [dataset.files[image], dataset.person_of(image), *row.tolist()]
 
     return Table("scores", "Scores", [*map(Column, ("Probe", "Person", *scores.people))], rows())
