@@ -88,11 +88,9 @@ class WindowedConfig(Config):
             raise ValueError("features.size: no coefficient is left without the mean")
         if self.features.kind == "svd":
             self._check_coefficients()
-        each = (
-            len(self.feature_names)
-            if self.features.kind == "svd"
-            else math.prod(self.transform_size)
-        )
+            each = len(self.feature_names)
+        else:
+            each = math.prod(self.transform_size)
         if (values := math.prod(self.grid) * each) > MAX_VALUES_PER_IMAGE:
             raise ValueError(
                 f"blocks: {values:,} feature values for each image are more than the limit of "

@@ -51,11 +51,10 @@ def check_dataset(
 ) -> Findings:
     """Read every image of a database, going on past the damaged ones."""
     with listed(source, config, progress) as listing:
-        outcomes = list(
-            zip(listing.items, read_each(listing.items, _try, jobs, progress), strict=True)
-        )
-    items = [item for item, outcome in outcomes if isinstance(outcome, Picture)]
-    pictures = [outcome for _, outcome in outcomes if isinstance(outcome, Picture)]
+        outcomes = read_each(listing.items, _try, jobs, progress)
+    tried = zip(listing.items, outcomes, strict=True)
+    items = [item for item, outcome in tried if isinstance(outcome, Picture)]
+    pictures = [outcome for outcome in outcomes if isinstance(outcome, Picture)]
     images = [picture.image for picture in pictures]
     digests = list(map(image_digest, images))
     twins = _groups(photographs(images, digests).tolist()) if images else []
@@ -65,7 +64,7 @@ def check_dataset(
         images_by_person=Counter(item.person for item in items),
         sizes=dict(Counter((each.width, each.height) for each in pictures).most_common()),
         skipped=listing.skipped,
-        damaged=[outcome for _, outcome in outcomes if isinstance(outcome, Fault)],
+        damaged=[outcome for outcome in outcomes if isinstance(outcome, Fault)],
         unmatched=[Fault(item.name, problem) for item, problem in unmatched(listing)],
         duplicates=[[items[index].name for index in group] for group in _groups(digests)],
         near_duplicates=[

@@ -41,9 +41,8 @@ def download(name: str, progress: Progress | None = None) -> Path:
                 archive = Path(scratch, "download")
                 with archive.open("wb") as file:
                     _receive(source, file, progress)
-                _store(
-                    _checked_images(archive, source, database, resources), folder / f"{name}.zip"
-                )
+                images = _checked_images(archive, source, database, resources)
+                _store(images, folder / f"{name}.zip")
         except InputError as error:
             reason = str(error).removeprefix(f"{archive}: ")
             faults.append(f"{urlsplit(source.url).hostname}: {reason}")

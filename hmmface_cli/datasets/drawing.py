@@ -13,6 +13,8 @@ from hmmface_cli.arrays import Floats, Image
 
 HEIGHT, WIDTH = 64, 56
 PATCHES = 14
+PATCH_RANGE = (-0.6, -0.55, 0.05, 0.04, -0.16), (0.6, 0.85, 0.2, 0.16, 0.16)
+"""The least and the greatest x, y, half width, half height and brightness of a patch of skin."""
 
 # Each trait's mean and its spread between people.
 TRAITS = {
@@ -66,12 +68,9 @@ def draw_person(seed: int, person: int, count: int, *, sketch: bool = False) -> 
     """uint8 (count, HEIGHT, WIDTH). An image does not depend on how many are drawn."""
     own = np.random.default_rng([seed, person])
     face = _sample(TRAITS, own.standard_normal((1, len(TRAITS))))
-    patches = own.uniform(
-        (-0.6, -0.55, 0.05, 0.04, -0.16), (0.6, 0.85, 0.2, 0.16, 0.16), (PATCHES, 5)
-    )
-    chance = np.random.default_rng([seed, person, 1 + sketch]).standard_normal(
-        (count, len(SITTING) + 1)
-    )
+    patches = own.uniform(*PATCH_RANGE, (PATCHES, 5))
+    occasion = np.random.default_rng([seed, person, 1 + sketch])
+    chance = occasion.standard_normal((count, len(SITTING) + 1))
     sitting = _sample(SITTING, chance[:, 1:] * (0.5 if sketch else 1))
     marks = _paint(np.concatenate([_features(face, sitting), [patches] * count], axis=1), sitting)
     images = _portrait(face, sitting, marks)
@@ -125,9 +124,8 @@ def _features(face: Values, sitting: Values) -> Floats:
 
 def _paint(marks: Floats, sitting: Values) -> Floats:
     """(images, HEIGHT, WIDTH): the sum of the marks, moved with the head."""
-    x, y, half_width, half_height, brightness = np.moveaxis(marks.astype(np.float32), 2, 0)[
-        ..., None
-    ]
+    fields = np.moveaxis(marks.astype(np.float32), 2, 0)
+    x, y, half_width, half_height, brightness = fields[..., None]
     depth = 1.2 - x * x - 0.3 * y * y
     x, y = x + sitting["yaw"] * depth, y + sitting["pitch"] * depth
     x, y = x - sitting["roll"] * y, y + sitting["roll"] * x
@@ -149,9 +147,8 @@ def _bump(offset: Floats) -> Floats:
 def _portrait(face: Values, sitting: Values, marks: Floats) -> Floats:
     y = (_ROWS[:, None] - sitting["y"]) / (sitting["zoom"] * face["face_height"])
     narrowing = 1 + face["jaw"] * np.maximum(y, 0) ** 2
-    x = (_COLUMNS - sitting["x"] + sitting["roll"] * y) * (
-        narrowing / (sitting["zoom"] * face["face_width"])
-    )
+    stretch = narrowing / (sitting["zoom"] * face["face_width"])
+    x = (_COLUMNS - sitting["x"] + sitting["roll"] * y) * stretch
     across = x * x
     image = _below(across, 0.28, 8)
     image *= _below(-y, 0, 4) * (face["skin"] * 0.6 - 0.4)  # The neck.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from hmmface_cli.config.dataset import DatasetConfig
-from hmmface_cli.datasets.items import TEST_ROLES, Item, Listing
+from hmmface_cli.datasets.items import TEST_ROLES, Item, Listing, Role
 from hmmface_cli.errors import InputError
 from hmmface_cli.indices import evenly_spaced
 
@@ -15,13 +15,11 @@ def with_roles(listing: Listing, config: DatasetConfig) -> Listing:
     if listing.modality_names is None:
         return listing
     background = _background(listing.items, config.background)
-    items = [
-        item._replace(
-            role="background" if item.person in background else TEST_ROLES[item.modality == 1]
-        )
-        for item in listing.items
-    ]
-    return listing._replace(items=items)
+
+    def role(item: Item) -> Role:
+        return "background" if item.person in background else TEST_ROLES[item.modality == 1]
+
+    return listing._replace(items=[item._replace(role=role(item)) for item in listing.items])
 
 
 def unmatched(listing: Listing) -> Iterator[tuple[Item, str]]:

@@ -40,9 +40,8 @@ def chosen_people(people: Sequence[str], choices: Sequence[str]) -> set[str]:
                 raise InputError(f"dataset.people: {choice} is not within 1-{len(people)}")
             chosen.update(people[first - 1 : last])
         else:
-            hint = "".join(
-                f"; did you mean {close}?" for close in get_close_matches(name, people, 1)
-            )
+            close = get_close_matches(name, people, n=1)
+            hint = f"; did you mean {close[0]}?" if close else ""
             raise InputError(f"dataset.people: nobody is called {choice}{hint}")
     return chosen or known
 

@@ -84,9 +84,8 @@ def _shifted(images: Sequence[Image], keys: Integers) -> Iterator[tuple[int, int
 
 def _resaved(images: Sequence[Image], outlines: Floats) -> Iterator[tuple[int, int]]:
     """Pairs with the same edges, whatever their size, contrast or compression."""
-    chance = hashlib.shake_128().digest(
-        outlines.shape[1] * ORDERS * 64
-    )  # Quicker than a generator.
+    # A hash gives random bytes more quickly than a generator does.
+    chance = hashlib.shake_128().digest(outlines.shape[1] * ORDERS * 64)
     planes = np.frombuffer(chance, np.int8).reshape(-1, ORDERS * 64) + np.float32(0.5)
     # Alike images lie on the same side of most planes, so their codes sort close together.
     codes = np.packbits(outlines @ planes > 0, axis=1).view(">u8")
@@ -95,9 +94,8 @@ def _resaved(images: Sequence[Image], outlines: Floats) -> Iterator[tuple[int, i
         ordered = outlines[order]
         for step in range(1, NEIGHBOURS + 1):
             alike = np.flatnonzero(np.vecdot(ordered[:-step], ordered[step:]) > COARSE_LIKENESS)
-            pairs.update(
-                map(tuple, np.sort([order[alike], order[alike + step]], axis=0).T.tolist())
-            )
+            lower_first = np.sort([order[alike], order[alike + step]], axis=0)
+            pairs.update(map(tuple, lower_first.T.tolist()))
     for pair in sorted(pairs):
         one, other = (_edges(to_grey(images[index])[None], FINE)[0] for index in pair)
         if np.abs(one - other).max() < FINE_DIFFERENCE:

@@ -44,7 +44,9 @@ class Finding(NamedTuple):
 
 
 class _Slot:
-    def __init__(self, key: int) -> None:
+    """Room for the descriptions of one view, whose number is only the key of a cache."""
+
+    def __init__(self, view: int) -> None:
         self.lock = threading.Lock()
         self.descriptions: Descriptions | None = None
 
@@ -63,6 +65,7 @@ class Bench:
             dataset.photographs  # noqa: B018 (found once, and not by every thread)
 
     def __reduce__(self) -> tuple[type["Bench"], tuple[Sequence[Case]]]:
+        """A copy in another process gets the cases alone, and describes the images itself."""
         return Bench, (self._cases,)
 
     def tasks(self) -> list[Task]:

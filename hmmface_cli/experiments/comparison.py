@@ -52,7 +52,9 @@ def _layout(dataset: Dataset) -> tuple[object, ...]:
 
 def differences(results: Mapping[str, Result]) -> list[Difference]:
     """The person is the unit, so that testing their images again in other splits proves nothing."""
-    correct = {name: r.details.correct_by_person for name, r in results.items() if r.details}
+    correct = {
+        name: result.details.correct_by_person for name, result in results.items() if result.details
+    }
     pairs = list(combinations(correct, 2))
     gains = [correct[first] - correct[second] for first, second in pairs]
     p_values = [sign_flip_test(gain) for gain in gains]

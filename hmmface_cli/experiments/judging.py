@@ -1,5 +1,7 @@
 """Verification and open-set identification over the trials of an evaluation."""
 
+import math
+
 import numpy as np
 
 from hmmface_cli.arrays import Integers
@@ -42,7 +44,7 @@ def stranger_count(dataset: Dataset, split: Split, asked: int | None) -> int:
     """How many people to hold out: by default a quarter, so long as two stay enrolled."""
     enrolled = len(np.unique(dataset.labels[split.gallery]))
     if asked is None:
-        return max(min(-(-enrolled // 4), enrolled - 2), 0)
+        return max(min(math.ceil(enrolled / 4), enrolled - 2), 0)
     if asked > max(enrolled - 2, 0):
         raise InputError(f"--strangers {asked}: two of the {enrolled} people must stay enrolled")
     return asked

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import fsum
+from statistics import fmean, stdev
 from typing import TYPE_CHECKING, NamedTuple
 
 from hmmface_cli.config.base import Config
@@ -32,7 +32,7 @@ class Result:
 
     @property
     def accuracy(self) -> float:
-        return mean(self.rates)
+        return fmean(self.rates)
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -42,12 +42,7 @@ class Result:
     @property
     def spread(self) -> float | None:
         """The standard deviation of the splits' rates."""
-        if len(self.runs) < 2:
-            return None
-        centre = self.accuracy
-        return float(
-            (fsum((rate - centre) ** 2 for rate in self.rates) / (len(self.runs) - 1)) ** 0.5
-        )
+        return stdev(self.rates) if len(self.runs) > 1 else None
 
     @property
     def varied(self) -> bool:
@@ -78,17 +73,17 @@ class Result:
             for run in self.runs
             if run.probes > run.twins
         ]
-        return mean(rates) if rates else None
+        return fmean(rates) if rates else None
 
     @property
     def training_ms(self) -> float | None:
         """For one image. A saved model has none."""
         seconds = [run.training_seconds for run in self.runs if run.training_seconds is not None]
-        return 1e3 * mean(seconds) if seconds else None
+        return 1e3 * fmean(seconds) if seconds else None
 
     @property
     def recognition_ms(self) -> float:
-        return 1e3 * mean([run.recognition_seconds for run in self.runs])
+        return 1e3 * fmean([run.recognition_seconds for run in self.runs])
 
 
 class Overheads(NamedTuple):
@@ -96,7 +91,3 @@ class Overheads(NamedTuple):
 
     reading: float
     compilation: float
-
-
-def mean(values: Sequence[float]) -> float:
-    return fsum(values) / len(values)

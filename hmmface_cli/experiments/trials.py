@@ -72,7 +72,7 @@ class Subject(NamedTuple):
         learnt[split.background] = learnt[split.gallery] = True
         started = working_clock()
         model = train(self.recognizer, self.descriptions, self.dataset, split, jobs)
-        seconds = (working_clock() - started) / int(np.count_nonzero(learnt))
+        seconds = (working_clock() - started) / _count(learnt)
         trial = self.test(model, split.probes, learnt, jobs=jobs, keep_scores=keep_scores)
         seconds += self.descriptions.seconds_per_image
         return trial._replace(run=trial.run._replace(training_seconds=seconds))
@@ -96,11 +96,17 @@ class Subject(NamedTuple):
         known = truth >= 0
         probes, answers, ranks = probes[known], answers[known], ranks[known]
         right, twins = ranks == 1, self._have_twins(probes, learnt)
-        marks = right, known, right & twins, twins, ~known, learnt
-        counts = (int(np.count_nonzero(each)) for each in marks)
-        return Trial(
-            Run._make((*counts, None, seconds)), model.people, probes, answers, ranks, scores
+        run = Run(
+            correct=_count(right),
+            probes=len(probes),
+            twins_correct=_count(right & twins),
+            twins=_count(twins),
+            strangers=_count(~known),
+            training_images=_count(learnt),
+            training_seconds=None,
+            recognition_seconds=seconds,
         )
+        return Trial(run, model.people, probes, answers, ranks, scores)
 
     def _have_twins(self, probes: Integers, learnt: Booleans) -> Booleans:
         photographs = self.dataset.photographs
@@ -119,3 +125,7 @@ def columns_of(model: Model, dataset: Dataset) -> Integers:
         return dataset.labels
     column = {person: index for index, person in enumerate(model.people)}
     return np.array([column.get(person, -1) for person in dataset.people])[dataset.labels]
+
+
+def _count(marks: Booleans) -> int:
+    return int(np.count_nonzero(marks))

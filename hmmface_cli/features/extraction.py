@@ -20,9 +20,8 @@ def extract(images: Floats, config: WindowedConfig) -> Floats:
     """Prepared images to float32 (images, rows, columns, features)."""
     features = config.features
     if features.kind == "svd":
-        return svd_features(images, windows_of(config), config.feature_names).astype(
-            np.float32, "C"
-        )
+        coefficients = svd_features(images, windows_of(config), config.feature_names)
+        return coefficients.astype(np.float32, "C")
     size, whole = config.transform_size, features.count is None and features.mean
     kept = slice(None) if whole else zigzag(size)[int(not features.mean) :][: features.count]
     return transform(images, windows_of(config), _BASES[features.kind], size, kept)

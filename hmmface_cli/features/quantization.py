@@ -68,14 +68,10 @@ class Codebook(NamedTuple):
     def spreads(self, deviation: float) -> list[Floats]:
         """As for `Levels`, in units of the distance from a centre to its nearest neighbour."""
         squares = (self.centres**2).sum(axis=1)
-        distances = np.maximum(
-            np.add.outer(squares, squares) - 2 * self.centres @ self.centres.T, 0
-        )
-        return [
-            _shares(
-                distances / np.where(distances > 1e-9, distances, np.inf).min(axis=0), deviation
-            )
-        ]
+        products = 2 * self.centres @ self.centres.T
+        distances = np.maximum(np.add.outer(squares, squares) - products, 0)
+        to_neighbour = np.where(distances > 1e-9, distances, np.inf).min(axis=0)
+        return [_shares(distances / to_neighbour, deviation)]
 
 
 def _shares(squared_distances: Floats | Integers, deviation: float) -> Floats:

@@ -62,9 +62,8 @@ def refine(
 
     def statistics(bank: Bank, pull: Floats) -> Floats:
         models, chosen = np.nonzero(_LEAST_PULL * pull.max() <= pull.T)
-        return bank.evidence(
-            sequences.select(chosen), models, weights=pull[chosen, models]
-        ).statistics
+        evidence = bank.evidence(sequences.select(chosen), models, weights=pull[chosen, models])
+        return evidence.statistics
 
     if bank.structure.shape[0] == 1:
         return Refined(bank, [0.0])

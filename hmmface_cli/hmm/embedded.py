@@ -65,9 +65,8 @@ class Embedded(NamedTuple):
 
     def likelihoods(self, table: Table, sequences: Sequences, *, best_path: bool) -> Floats:
         """(sequences, models), from a table for all models."""
-        by_row = exit_likelihoods(
-            *self._abreast(), table, _row_bounds(sequences), best_path=best_path
-        )
+        chains, exits = self._abreast()
+        by_row = exit_likelihoods(chains, exits, table, _row_bounds(sequences), best_path=best_path)
         bounds = sequences.bounds // sequences.columns
         return likelihoods(self.outer, Table.of_logarithms(by_row), bounds, best_path=best_path)
 
@@ -108,7 +107,7 @@ class Embedded(NamedTuple):
     ) -> tuple[Table, Spans]:
         """Each row's score in each super-state of its own model, and each grid's run of rows."""
         chains, exits = self._abreast()
-        values, steps = table.logarithms()[..., None], Sequences(table.rows, *sequences[1:])
+        values, steps = table.logarithms()[..., None], sequences._replace(observations=table.rows)
         by_row = []
         for run in runs_of(owners):
             own, part = take(chains, owners[run][:1]), steps.part(run)
@@ -131,9 +130,8 @@ class Embedded(NamedTuple):
         return chains, Spans(rows * columns, np.full(len(rows), columns), chosen, first_states)
 
     def _counts(self, outer: Chains, inner: Chains) -> "Embedded":
-        return Embedded(
-            outer, map_trees(lambda flat, like: flat.reshape(like.shape), inner, self.inner)
-        )
+        by_model = map_trees(lambda flat, like: flat.reshape(like.shape), inner, self.inner)
+        return Embedded(outer, by_model)
 
 
 def regions(path: Integers, sizes: Sequence[int]) -> tuple[Integers, Integers]:

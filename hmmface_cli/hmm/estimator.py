@@ -121,11 +121,8 @@ class HiddenMarkovModels:
         start, matrices = structure.chains.start.copy(), structure.chains.matrices()
         if isinstance(emissions, Discrete):
             return start, matrices, emissions.matrices(self._alphabet)
-        return (
-            start,
-            matrices,
-            emissions.mixtures._replace(means=emissions.mixtures.means + self._origin),
-        )
+        mixtures = emissions.mixtures
+        return start, matrices, mixtures._replace(means=mixtures.means + self._origin)
 
     def _on_symbols(
         self,
@@ -144,9 +141,8 @@ class HiddenMarkovModels:
         )
         (trained, emissions), history = train(bank, data, owners, options)
         assert isinstance(emissions, Discrete)
-        return Trained(
-            Bank(trained, emissions.with_floor(settings.emission_floor, self._alphabet)), history
-        )
+        floored = emissions.with_floor(settings.emission_floor, self._alphabet)
+        return Trained(Bank(trained, floored), history)
 
     def _on_vectors(
         self,

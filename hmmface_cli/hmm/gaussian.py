@@ -41,9 +41,8 @@ class Gaussian(NamedTuple):
 
     def reestimated(self, statistics: Floats, options: Training) -> "Gaussian":
         tied = _TIED_AXES[options.tied]
-        return Gaussian(
-            estimate(statistics, self.mixtures, floor=options.variance_floor, tied=tied)
-        )
+        mixtures = estimate(statistics, self.mixtures, floor=options.variance_floor, tied=tied)
+        return Gaussian(mixtures)
 
     def adapted(self, statistics: Floats, prior: "Gaussian", options: Training) -> "Gaussian":
         """The MAP estimate of the means from a prior of one model, whose covariances stay."""
@@ -54,9 +53,8 @@ class Gaussian(NamedTuple):
     def pushed(self, towards: Floats, away: Floats, step: float, options: Training) -> "Gaussian":
         """Moved towards some statistics and away from others, by extended Baum-Welch."""
         inertia = (towards[..., :1] + 2 * away[..., :1] + 1) / step
-        moved = self.reestimated(
-            towards - away + inertia * self.mixtures.expected_monomials(), options
-        )
+        statistics = towards - away + inertia * self.mixtures.expected_monomials()
+        moved = self.reestimated(statistics, options)
         return Gaussian(moved.mixtures._replace(weights=self.mixtures.weights))
 
 

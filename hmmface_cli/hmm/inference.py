@@ -60,7 +60,7 @@ def exit_likelihoods(
 ) -> Floats:
     """(sequences, exits, models) log-likelihoods of ending in each group of states."""
     arithmetic = VITERBI if best_path else LOGARITHMIC
-    start, transitions = map(logarithm, chains[:2])
+    start, transitions = logarithm(chains.start), logarithm(chains.transitions)
     return scoring.score(
         arithmetic, start, transitions, exits, table.logarithms(), table.rows, bounds
     )
@@ -74,7 +74,7 @@ def posteriors(chains: Chains, table: Table, spans: Spans, weights: Floats) -> E
     def run(arithmetic: int, chains: Chains, values: Floats, chosen: Integers) -> None:
         problem = _problem(chains, values, table.rows, spans, chosen)
         scores[chosen] = forward_backward(
-            arithmetic, problem, weights[chosen], *counts[:2], occupancy
+            arithmetic, problem, weights[chosen], counts.start, counts.transitions, occupancy
         )
 
     order = np.argsort(-spans.lengths, kind="stable")
@@ -93,7 +93,7 @@ def best_paths(chains: Chains, table: Table, spans: Spans) -> Expectation:
     counts, path = map_trees(_zeros, chains), np.zeros(len(table.rows), np.intp)
     order, scores = np.argsort(-spans.lengths, kind="stable"), np.empty(len(spans.lengths))
     problem = _problem(map_trees(logarithm, chains), table.logarithms(), table.rows, spans, order)
-    scores[order] = viterbi(problem, *counts[:2], path)
+    scores[order] = viterbi(problem, counts.start, counts.transitions, path)
     return Expectation(scores, counts, path)
 
 

@@ -33,9 +33,8 @@ def train(
         # A model without evidence is left as it is, so one that has stopped needs no more care.
         emissions: Any = bank.emissions
         if prior is None:
-            bank = Bank(
-                bank.structure.reestimated(counts), emissions.reestimated(statistics, options)
-            )
+            structure = bank.structure.reestimated(counts)
+            bank = Bank(structure, emissions.reestimated(statistics, options))
         else:
             adapted = emissions.adapted(statistics, prior.emissions, options)
             for new, old in zip(leaves(adapted), leaves(emissions), strict=True):

@@ -50,10 +50,8 @@ def is_clip(path: str) -> bool:
     if kind is None:
         return bool(head) and not has_image_suffix(path)
     if kind in _ANIMATED:
-        with (
-            suppress(Exception),
-            PIL.Image.open(path) as picture,
-        ):  # `read_image` says what is wrong.
+        # If it cannot be opened, `read_image` says what is wrong.
+        with suppress(Exception), PIL.Image.open(path) as picture:
             return bool(getattr(picture, "is_animated", False))
     return False
 

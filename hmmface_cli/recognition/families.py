@@ -67,9 +67,8 @@ class Symbols(NamedTuple):
 
     def opened(self, bank: Bank) -> Bank:
         """Ready to learn from other people's images."""
-        return Bank(
-            bank.structure, Discrete.from_matrices(_discrete(bank).matrices(self.config.alphabet))
-        )
+        matrices = _discrete(bank).matrices(self.config.alphabet)
+        return Bank(bank.structure, Discrete.from_matrices(matrices))
 
 
 class Vectors(NamedTuple):
@@ -114,11 +113,9 @@ class Vectors(NamedTuple):
 def fit_encoder(config: MarkovConfig, points: Floats) -> Encoder:
     if config.model.emissions == "gaussian":
         return Centring.fit(points)
-    return (
-        Levels.fit(points, config.levels)
-        if config.uniform
-        else Codebook.fit(points, config.alphabet)
-    )
+    if config.uniform:
+        return Levels.fit(points, config.levels)
+    return Codebook.fit(points, config.alphabet)
 
 
 def family(config: MarkovConfig, encoder: Encoder) -> Symbols | Vectors:

@@ -82,13 +82,11 @@ class MarkovRecognizer(Recognizer[Settings, Shared, Bank]):
         ).bank
 
     def score(self, shared: Shared, templates: Bank, probes: Floats) -> Floats:
-        sequences, best_path = (
-            _encoded(shared.encoder, probes),
-            self.config.model.scoring == "viterbi",
-        )
+        sequences = _encoded(shared.encoder, probes)
+        best_path = self.config.model.scoring == "viterbi"
         scores = templates.score(sequences, best_path=best_path)
         scores -= shared.background.score(sequences, best_path=best_path)
-        scores /= sequences.bounds[1]
+        scores /= sequences.lengths[0]
         return scores
 
     def align(self, shared: Shared, template: Bank, probe: Floats) -> Alignment:
@@ -107,9 +105,7 @@ class MarkovRecognizer(Recognizer[Settings, Shared, Bank]):
         remaining = np.searchsorted(owners, owners, side="right") - np.arange(len(owners))
         for turn in range(remaining.max(), 0, -1):
             chosen = np.flatnonzero(remaining == turn)
-            bank = train(
-                models.floored(bank), sequences.select(chosen), owners[chosen], options
-            ).bank
+            bank, _ = train(models.floored(bank), sequences.select(chosen), owners[chosen], options)
         return bank
 
 

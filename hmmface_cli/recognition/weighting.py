@@ -60,9 +60,8 @@ def rehearse(parts: Sequence[AnyRecognizer], background: Samples, trial: Rehears
         by_template = part.score(shared, part.enroll(shared, own), probes.features[index])
         scores.append(best_by_owner(by_template, part.owners(own)))
     enrolled = np.unique(background.labels[trial.gallery])
-    return Outcome(
-        np.array(scores, np.float64), enrolled.searchsorted(background.labels[trial.probes])
-    )
+    truth = enrolled.searchsorted(background.labels[trial.probes])
+    return Outcome(np.array(scores, np.float64), truth)
 
 
 def of_part(samples: Samples, index: int) -> Samples:

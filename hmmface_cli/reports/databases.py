@@ -45,7 +45,8 @@ def catalogue_table(folders: Mapping[str, Path | None]) -> Table:
     ]
     places = sorted({str(folder.parent) for folder in folders.values() if folder})
     notes = ["The counts are of whole databases; `hmmface data check NAME` counts your copy."]
-    return Table("databases", "Databases", columns, rows, notes + [f"Found in {p}" for p in places])
+    notes += [f"Found in {place}" for place in places]
+    return Table("databases", "Databases", columns, rows, notes)
 
 
 def _status(name: str, folder: Path | None) -> str:

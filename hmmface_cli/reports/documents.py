@@ -75,12 +75,14 @@ def _judgement(judgement: Judgement) -> Document:
     def quoted(curve: Curve) -> dict[str, float | None]:
         return {str(rate): curve.at(rate) for rate in QUOTED_FALSE_RATES}
 
+    def verified(curve: Curve) -> Document:
+        return {
+            "equal_error_rate": curve.equal_error_rate,
+            "roc_area": curve.area,
+            "true_accept_rate": quoted(curve),
+        }
+
     return {
-        "verification": verification
-        and {
-            "equal_error_rate": verification.equal_error_rate,
-            "roc_area": verification.area,
-            "true_accept_rate": quoted(verification),
-        },
+        "verification": verification and verified(verification),
         "open_set": open_set and {"strangers": strangers, "identification_rate": quoted(open_set)},
     }

@@ -31,7 +31,11 @@ def evaluation_report(name: str, result: Result, overheads: Overheads) -> Report
 
 def with_details(report: Report, results: Mapping[str, Result]) -> Report:
     """Add every metric of the results that were judged. Several have numbered files."""
-    named = {name: r.details for name, r in results.items() if r.details and r.details.judgement}
+    named = {
+        name: result.details
+        for name, result in results.items()
+        if result.details and result.details.judgement
+    }
     if not named:
         return report
     first = next(iter(results.values()))

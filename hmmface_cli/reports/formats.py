@@ -69,7 +69,8 @@ def _csv_rows(table: Table) -> Iterator[Sequence[object]]:
         return [*cells, label] if table.synthetic else cells
 
     ends = [(" low", " high") if index in ranges else ("",) for index in range(len(headings))]
-    yield line((h + end for h, both in zip(headings, ends, strict=True) for end in both), "Data")
+    names = (heading + end for heading, own in zip(headings, ends, strict=True) for end in own)
+    yield line(names, "Data")
     for row in table.rows:
         yield line(spread(row) if ranges else row, "synthetic")
 

@@ -55,16 +55,13 @@ def metric_charts(named: Named) -> Iterator[Chart]:
     verification, open_set = _curves(named)
     if verification:
         series, false = _measured(verification), "False accept rate"
-        true, rejected = Axis("True accept rate", "rate"), Axis("False reject rate", "normal rate")
-        yield Chart(
-            "roc", "Receiver operating characteristic", Axis(false, "log rate"), true, series
-        )
-        title, series = "Detection error trade-off", [*map(_rejected, series)]
-        yield Chart("det", title, Axis(false, "normal rate"), rejected, series)
+        axes = Axis(false, "log rate"), Axis("True accept rate", "rate")
+        yield Chart("roc", "Receiver operating characteristic", *axes, series)
+        axes = Axis(false, "normal rate"), Axis("False reject rate", "normal rate")
+        yield Chart("det", "Detection error trade-off", *axes, list(map(_rejected, series)))
     if open_set:
-        alarms, named_rightly = Axis("False alarm rate", "log rate"), Axis("Rightly named", "rate")
-        title = "Open-set identification"
-        yield Chart("open-set-curve", title, alarms, named_rightly, _measured(open_set))
+        axes = Axis("False alarm rate", "log rate"), Axis("Rightly named", "rate")
+        yield Chart("open-set-curve", "Open-set identification", *axes, _measured(open_set))
 
 
 def curve_sheet(chart: Chart) -> Table:

@@ -36,10 +36,8 @@ def confusion_maps(details: Details, method: str) -> Iterator[HeatMap]:
             [row[answer] / total or float("nan") for answer in people]
             for row, total in ((row, row.total()) for row in counts.values())
         ]
-        title, note = (
-            f"Confusion matrix of {method}",
-            "Each cell is a share of the person's probes.",
-        )
+        title = f"Confusion matrix of {method}"
+        note = "Each cell is a share of the person's probes."
         axes = Axis("Answer"), Axis("Person")
         yield HeatMap("confusion", title, *axes, people, list(counts), shares, note)
 

@@ -1,5 +1,6 @@
 """Pictures of a fitted template: on its image, as a mask, and as the paper's probability maps."""
 
+import math
 from typing import TypeAlias
 
 import numpy as np
@@ -67,7 +68,7 @@ def probability_maps(image: Image, found: Found) -> PIL.Image.Image:
 
 def tiled(pictures: list[PIL.Image.Image], *, columns: int) -> PIL.Image.Image:
     width, height = np.max([picture.size for picture in pictures], axis=0) + 4
-    size = width * min(columns, len(pictures)), height * -(-len(pictures) // columns)
+    size = width * min(columns, len(pictures)), height * math.ceil(len(pictures) / columns)
     sheet = PIL.Image.new("RGB", size, "white")
     for index, picture in enumerate(pictures):
         sheet.paste(picture, (index % columns * width + 2, index // columns * height + 2))

@@ -1,6 +1,7 @@
 """Charts and heat maps as PNG and SVG."""
 
 import io
+import math
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
@@ -147,7 +148,7 @@ def _heat_map(axes: Axes, plot: HeatMap) -> None:
         image.set_clim(0, 1)
     axes.figure.colorbar(image, ax=axes, format=lambda value, _: f"{100 * value:g}%")
     for ruler, labels in ((axes.xaxis, plot.columns), (axes.yaxis, plot.rows)):
-        step = -(-len(labels) // _MOST_LABELS)
+        step = math.ceil(len(labels) / _MOST_LABELS)
         ruler.set_ticks(range(0, len(labels), step), [short(label) for label in labels[::step]])
         ruler.set_tick_params(labelsize=6.5 if len(labels) > 20 else 8)
     if sum(map(len, plot.columns)) > 50:

@@ -17,6 +17,9 @@ class Axis(NamedTuple):
     scale: Scale = "linear"
 
 
+RECOGNITION_RATE = Axis("Recognition rate", "rate")
+
+
 class Series(NamedTuple):
     label: str
     x: Sequence[float] | Sequence[str]

@@ -5,10 +5,9 @@ from itertools import groupby
 
 from hmmface_cli.experiments.reproduction import Claim, Row
 from hmmface_cli.reports.documents import Document, result_document
-from hmmface_cli.reports.report import Axis, Chart, Report, Series
-from hmmface_cli.reports.summaries import TIME, TIMES_NOTE
-from hmmface_cli.reports.sweeps import RECOGNITION_RATE
-from hmmface_cli.reports.table import COUNT, RANGE, RATE, Cell, Column, Table
+from hmmface_cli.reports.report import RECOGNITION_RATE, Axis, Chart, Report, Series
+from hmmface_cli.reports.summaries import TIMES_NOTE
+from hmmface_cli.reports.table import COUNT, RANGE, RATE, TIME, Cell, Column, Table
 
 TITLES = {
     "table1": "Error rates on ORL with five training images (the paper's Table 1)",
@@ -27,7 +26,8 @@ def reproduction_report(parts: Mapping[str, Sequence[Row]], draws: int, seed: in
         if rows[0].claim.point:
             charts.append(_curves(name, rows))
     document = {name: list(map(_document, rows)) for name, rows in parts.items()}
-    synthetic = any(r.first and r.first.dataset.synthetic for rows in parts.values() for r in rows)
+    measured = [row.first for rows in parts.values() for row in rows if row.first]
+    synthetic = any(result.dataset.synthetic for result in measured)
     title = "Davari and Miar Naimi (2008): published beside measured"
     return Report(title, document, synthetic, tables, plots=charts)
 
@@ -57,9 +57,8 @@ def _rates(name: str, rows: Sequence[Row], splits: str) -> Table:
     if any(row.splits and row.splits.twins for row in rows):
         notes += ["No twins: the mean without probes whose photograph is also a training image."]
         for line, row in zip(lines, rows, strict=True):
-            line[Column("No twins", RATE)] = (
-                row.splits.accuracy_without_twins if row.splits else None
-            )
+            rate = row.splits.accuracy_without_twins if row.splits else None
+            line[Column("No twins", RATE)] = rate
     return Table(name, TITLES[name], list(lines[0]), [[*line.values()] for line in lines], notes)
 
 
@@ -131,7 +130,8 @@ def _curves(name: str, rows: Sequence[Row]) -> Chart:
             label, rates = f"{method}, published", list(cited.values())
             series += [Series(label, list(cited), rates, joined=False, colour=colour)]
         if ours := {x: row.splits for x, row in points if row.splits}:
-            means, ranges = [r.accuracy for r in ours.values()], [r.extremes for r in ours.values()]
+            means = [result.accuracy for result in ours.values()]
+            ranges = [result.extremes for result in ours.values()]
             label = f"{preset}, measured" + " (development figure)" * (method is None)
             series += [Series(label, list(ours), means, ranges, colour=colour)]
     axis = Axis("Symbols", "log") if key == "symbols" else Axis("Training images for each person")

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.experiments.results import Overheads, Result
-from hmmface_cli.reports.table import COUNT, NUMBER, RANGE, RATE, Cell, Column, Table, shown
+from hmmface_cli.reports.table import COUNT, NUMBER, RANGE, RATE, TIME, Cell, Column, Table, shown
 
-TIME = ",.3f"
 TIMES_NOTE = "Times are processor time for one image, features included."
 
 
@@ -20,19 +19,17 @@ def described(dataset: Dataset) -> str:
 
 
 def described_split(result: Result) -> str:
-    return f"split {result.config.split}" + (
-        f", seed {result.seed}" if result.config.split.lower().startswith("random") else ""
-    )
+    split = result.config.split
+    seed = f", seed {result.seed}" if split.lower().startswith("random") else ""
+    return f"split {split}{seed}"
 
 
 def summary_table(title: str, result: Result, overheads: Overheads) -> Table:
     """One result, a measure to each row."""
-    runs, several = result.runs, len(result.runs) > 1
+    runs = result.runs
+    averaged = f", mean of {len(runs):,} splits" if len(runs) > 1 else ""
     rows = [
-        (
-            "Recognition rate" + (f", mean of {len(runs):,} splits" if several else ""),
-            shown(result.accuracy, RATE),
-        ),
+        (f"Recognition rate{averaged}", shown(result.accuracy, RATE)),
         ("95% interval", shown(result.interval, RANGE)),
     ]
     if result.varied:
@@ -51,9 +48,8 @@ def summary_table(title: str, result: Result, overheads: Overheads) -> Table:
         ("Reading files, in all", f"{overheads.reading:.2f} s"),
         ("Compiling or loading kernels, in all", f"{overheads.compilation:.2f} s"),
     ]
-    return Table(
-        "summary", title, [Column("Measure"), Column("Value", NUMBER)], rows, _notes(result)
-    )
+    columns = [Column("Measure"), Column("Value", NUMBER)]
+    return Table("summary", title, columns, rows, _notes(result))
 
 
 def _notes(result: Result) -> list[str]:
@@ -70,23 +66,28 @@ def results_table(
 ) -> Table:
     """A result to each row, after the cells that tell it from the others."""
     varied = any(result.varied for result in results)
-    columns: list[tuple[Column, list[Cell]]] = [
-        (Column("Rate", RATE), [result.accuracy for result in results]),
-        (Column("95% interval", RANGE), [result.interval for result in results]),
-    ]
-    if varied:
-        columns += [(Column("Spread", RATE), [result.spread for result in results])]
-        columns += [(Column("Worst–best", RANGE), [result.extremes for result in results])]
-    else:
-        columns += [(Column("Errors", COUNT), [result.errors for result in results])]
-    if any(result.twins for result in results):
-        columns += [(Column("No twins", RATE), [r.accuracy_without_twins for r in results])]
-    columns += [(Column("Train ms", TIME), [result.training_ms for result in results])]
-    columns += [(Column("Test ms", TIME), [result.recognition_ms for result in results])]
-    figures = zip(*(cells for _, cells in columns), strict=True)
-    rows = [[*label, *cells] for label, cells in zip(labels, figures, strict=True)]
+    twins = any(result.twins for result in results)
+
+    def figures(result: Result) -> dict[Column, Cell]:
+        cells: dict[Column, Cell] = {
+            Column("Rate", RATE): result.accuracy,
+            Column("95% interval", RANGE): result.interval,
+        }
+        if varied:
+            cells[Column("Spread", RATE)] = result.spread
+            cells[Column("Worst–best", RANGE)] = result.extremes
+        else:
+            cells[Column("Errors", COUNT)] = result.errors
+        if twins:
+            cells[Column("No twins", RATE)] = result.accuracy_without_twins
+        cells[Column("Train ms", TIME)] = result.training_ms
+        cells[Column("Test ms", TIME)] = result.recognition_ms
+        return cells
+
+    columns = [*map(Column, headings), *figures(results[0])]
+    rows = [[*label, *figures(each).values()] for label, each in zip(labels, results, strict=True)]
     notes = _notes(max(results, key=lambda result: result.twins))
-    return Table("results", title, [*map(Column, headings), *(c for c, _ in columns)], rows, notes)
+    return Table("results", title, columns, rows, notes)
 
 
 def runs_sheet(

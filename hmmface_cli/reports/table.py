@@ -12,6 +12,7 @@ COUNT = ",d"
 RATE = ".2%"
 RANGE = ".1%"
 NUMBER = ".4g"
+TIME = ",.3f"
 
 SYNTHETIC = "Synthetic data: these faces are drawn, so the figures say nothing about real ones."
 

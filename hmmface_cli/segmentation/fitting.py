@@ -7,8 +7,7 @@ import numpy as np
 from hmmface_cli.arrays import Floats
 from hmmface_cli.segmentation.regions import Regions, estimate_regions, least_like, separation
 from hmmface_cli.segmentation.search import minimize
-from hmmface_cli.segmentation.templates import Rectangle
-from hmmface_cli.segmentation.window import Shape
+from hmmface_cli.segmentation.templates import Rectangle, Shape
 
 OVERLAPPING = 0.3
 """In nats for each pixel: densities with less separation than this are pulled apart."""
@@ -40,17 +39,19 @@ def fit_template(
     `strongest` nats either way. The inside is learnt from the template's `core`, its width and
     height times these, since a density that takes in a blurred border makes the template grow.
 
-    >>> fit_template(image[..., None], Rectangle(8, 8, 120, 120)).template
-    Rectangle(left=30.0, top=41.0, right=90.0, bottom=77.0)
+    >>> image = np.zeros((128, 128, 1))
+    >>> image[41:77, 30:90] = 200
+    >>> fit_template(image, Rectangle(8, 8, 120, 120)).template.parameters.round().tolist()
+    [30.0, 41.0, 90.0, 77.0]
     """
     pixels = pixels.astype(np.float32, copy=False)
     frame = Rectangle(0, 0, pixels.shape[1], pixels.shape[0]) if held is None else None
     template, inside = start, start.mask(pixels.shape)
-    regions = densities
-    if isinstance(regions, int):
-        regions = estimate_regions(
-            pixels, template.grown(*core).mask(pixels.shape), ~inside, regions
-        )
+
+    def estimated(earlier: Regions | int) -> Regions:
+        return estimate_regions(pixels, template.grown(*core).mask(pixels.shape), ~inside, earlier)
+
+    regions = estimated(densities) if isinstance(densities, int) else densities
     ratios = regions.log_ratios(pixels)
     if 0 < abs(separation(ratios, inside)) < OVERLAPPING:
         template, regions = _kept_apart(template, regions, pixels)
@@ -61,9 +62,7 @@ def fit_template(
         inside = template.mask(pixels.shape)
         if not remaining or np.abs(template.parameters - previous.parameters).max() < SETTLED:
             break
-        regions = estimate_regions(
-            pixels, template.grown(*core).mask(pixels.shape), ~inside, regions
-        )
+        regions = estimated(regions)
         ratios = regions.log_ratios(pixels)
     return Fit(template, regions, separation(ratios, inside))
 
@@ -77,7 +76,6 @@ def _kept_apart(template: Shape, regions: Regions, pixels: Floats) -> tuple[Shap
     inside = template.mask(pixels.shape)
     purest = least_like(regions.outside, pixels, inside)
     rows, columns = np.nonzero(purest)
-    small = template.around(
-        np.median(columns) + 0.5, np.median(rows) + 0.5, *[np.sqrt(len(rows)) / 3] * 2
-    )
+    radius = np.sqrt(len(rows)) / 3
+    small = template.around(np.median(columns) + 0.5, np.median(rows) + 0.5, radius, radius)
     return small, estimate_regions(pixels, purest, ~inside, regions)

@@ -8,7 +8,7 @@ from hmmface_cli.config.segmentation import HEAD, ColourSpace, HeadConfig
 from hmmface_cli.segmentation.colour import in_space, is_grey
 from hmmface_cli.segmentation.fitting import Fit, fit_template
 from hmmface_cli.segmentation.layout import Sighting
-from hmmface_cli.segmentation.regions import Regions
+from hmmface_cli.segmentation.regions import STRONGEST, Regions
 from hmmface_cli.segmentation.search import Give, springs
 from hmmface_cli.segmentation.sighting import FAINT, PLAUSIBLE, SMALLEST_RADIUS, best_sighting
 from hmmface_cli.segmentation.skin import median_start, skin_ratios
@@ -18,7 +18,6 @@ from hmmface_cli.segmentation.window import Window, window
 THUMBNAIL_SIDE = 128
 FIT_RADIUS = 20
 """The ellipse's half-width in the window where it is fitted."""
-STRONGEST = 3.0
 CORE = (0.9, 0.9)
 NEAR_LAYOUT = Give(x=0.3, y=0.2, width=0.3, height=0.25)
 HEAD_SHAPED = Give(width=3, height=3, aspect=0.6)
@@ -51,8 +50,10 @@ class Head(NamedTuple):
 def find_head(image: Image, config: HeadConfig = HEAD) -> Head | None:
     """The most convincing face in a grey or RGB image, if there is one.
 
-    >>> find_head(read_image("portrait.jpg", colour=True, side=None)).ellipse.center_x
-    391.2
+    >>> from hmmface_cli import load_dataset
+    >>> face = load_dataset("demo", people=1).images[0]
+    >>> find_head(face).shows_features
+    True
     """
     rows, columns = image.shape[:2]
     if min(rows, columns) < 2 * SMALLEST_RADIUS:
@@ -63,9 +64,7 @@ def find_head(image: Image, config: HeadConfig = HEAD) -> Head | None:
     sighting = None if config.start == "colour" else best_sighting(image, thumbnail, skin)
     if sighting and sighting.score >= FAINT:
         head = fit_head(image, sighting.ellipse, NEAR_LAYOUT, config)._replace(layout=sighting)
-        if sighting.score >= PLAUSIBLE or (
-            skin is not None and standing_out(image, head) > DISTINCT
-        ):
+        if head.shows_features or (skin is not None and standing_out(image, head) > DISTINCT):
             return head
     for start in _featureless_starts(thumbnail, skin, sighting, config):
         head = fit_head(image, start, HEAD_SHAPED, config)

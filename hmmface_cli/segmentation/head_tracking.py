@@ -14,7 +14,7 @@ STILL_THERE = 0.4
 class HeadTracker:
     """Call it with each frame in turn. It keeps only the last head.
 
-    >>> heads = map(HeadTracker(), frames)
+    >>> heads = map(HeadTracker(), frames)  # doctest: +SKIP
     """
 
     def __init__(self, config: HeadConfig = HEAD) -> None:

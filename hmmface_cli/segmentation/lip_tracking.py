@@ -12,7 +12,6 @@ from hmmface_cli.segmentation.lips import (
     CORE,
     MOUTH_DROP,
     MOUTH_WIDTH,
-    STRONGEST,
     Mouth,
     around,
     find_lips,
@@ -21,7 +20,7 @@ from hmmface_cli.segmentation.lips import (
     stiffness,
 )
 from hmmface_cli.segmentation.opening import inner_contour, opening_regions
-from hmmface_cli.segmentation.regions import Scorer, estimate_regions, separation
+from hmmface_cli.segmentation.regions import STRONGEST, Scorer, estimate_regions, separation
 from hmmface_cli.segmentation.search import Give, minimize, springs
 from hmmface_cli.segmentation.sighting import sighting_near
 from hmmface_cli.segmentation.templates import Template
@@ -47,7 +46,7 @@ class LipTracker:
 
     It starts from a rough `box` around the lips, or else from the head.
 
-    >>> mouths = map(LipTracker(), frames)
+    >>> mouths = map(LipTracker(), frames)  # doctest: +SKIP
     """
 
     def __init__(self, box: Template | None = None, config: LipsConfig = LIPS) -> None:

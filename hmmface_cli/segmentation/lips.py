@@ -12,7 +12,7 @@ from hmmface_cli.segmentation.fitting import fit_template
 from hmmface_cli.segmentation.head import find_head
 from hmmface_cli.segmentation.layout import Sighting
 from hmmface_cli.segmentation.opening import inner_contour, opening_regions
-from hmmface_cli.segmentation.regions import Regions, estimate_regions
+from hmmface_cli.segmentation.regions import STRONGEST, Regions, estimate_regions
 from hmmface_cli.segmentation.search import Give, minimize, springs
 from hmmface_cli.segmentation.templates import Lips, Template
 from hmmface_cli.segmentation.window import Window, window
@@ -21,7 +21,6 @@ FIT_RADIUS = 30
 """Half the mouth's width in the window where it is fitted."""
 MOUTH_DROP, MOUTH_WIDTH = 0.69, 0.38
 """How far a mouth is below its face's centre, and half its width, in half-widths of the face."""
-STRONGEST = 3.0
 CORE = (0.94, 0.68)
 NEAR_BOX = Give(x=0.6, y=0.9, width=0.6, height=0.9, waist=1.8)
 NEAR_GUESS = Give(x=0.6, y=2.5, width=0.4, height=0.8, waist=0.5)

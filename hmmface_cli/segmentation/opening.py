@@ -5,12 +5,11 @@ import numpy as np
 from hmmface_cli.arrays import Floats
 from hmmface_cli.config.segmentation import LipsConfig
 from hmmface_cli.segmentation.colour import in_space, redness
-from hmmface_cli.segmentation.regions import Regions, density_of, sample
+from hmmface_cli.segmentation.regions import STRONGEST, Regions, density_of, sample
 from hmmface_cli.segmentation.search import Give, minimize, springs
 from hmmface_cli.segmentation.templates import Lips
 
 TEETH_TINT = np.array([1, 1, 0.7], np.float32)
-STRONGEST = 3.0
 DOUBT = 0.5
 """In nats: within the outer contour, more pixels are lip than opening."""
 INSIDE_LIPS = Give(x=0.4, y=1.2, width=0.5, height=4, waist=0.7)

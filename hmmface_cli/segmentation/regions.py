@@ -10,6 +10,8 @@ from hmmface_cli.densities.estimation import fit_mixture, refine_mixture
 from hmmface_cli.densities.mixtures import Mixtures, Polynomials, monomials
 
 VARIANCE_FLOOR = 7.0
+STRONGEST = 3.0
+"""In nats: the most that one pixel of a face counts for, either way."""
 MOST_SAMPLES = 1500
 """A region's density is estimated from an even sample of at most this many of its pixels."""
 

@@ -11,8 +11,7 @@ import numpy as np
 
 from hmmface_cli.arrays import Floats
 from hmmface_cli.kernels.templates import descend
-from hmmface_cli.segmentation.templates import Template
-from hmmface_cli.segmentation.window import Shape
+from hmmface_cli.segmentation.templates import Shape, Template
 
 FINEST_STEP = 0.125
 

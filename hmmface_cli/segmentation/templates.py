@@ -6,7 +6,7 @@ Coordinates are continuous: the image's top left corner is (0, 0), and a pixel i
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cache
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -90,6 +90,9 @@ class Template(ABC):
         reach = self.radius_x * self.half_width(heights)
         x = self.center_x + np.r_[reach, -reach[::-1], reach[0]]
         return np.column_stack([x, np.r_[y, y[::-1], y[0]]])
+
+
+Shape = TypeVar("Shape", bound=Template)
 
 
 @dataclass(frozen=True)

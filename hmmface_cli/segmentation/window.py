@@ -1,15 +1,13 @@
 """A small copy of part of an image, so that work does not grow with the image's size."""
 
 from math import ceil, floor
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import PIL.Image
 
 from hmmface_cli.arrays import Floats, Image
-from hmmface_cli.segmentation.templates import Template
-
-Shape = TypeVar("Shape", bound=Template)
+from hmmface_cli.segmentation.templates import Shape, Template
 
 SAMPLES = 2
 """Along each side of a window's pixel, at most about twice this many of the image's are read."""
@@ -53,8 +51,6 @@ def shrunk(image: Image, step: float) -> PIL.Image.Image:
     rows, columns = image.shape[:2]
     skip = max(min(int(step / SAMPLES), rows, columns), 1)
     sample = image[skip // 2 :: skip, skip // 2 :: skip]
-    picture = PIL.Image.fromarray(
-        sample if sample.dtype == np.uint8 else sample.round().astype("B")
-    )
+    levels = sample if sample.dtype == np.uint8 else sample.round().astype(np.uint8)
     size = max(round(columns / step), 1), max(round(rows / step), 1)
-    return picture.resize(size, PIL.Image.Resampling.BILINEAR)
+    return PIL.Image.fromarray(levels).resize(size, PIL.Image.Resampling.BILINEAR)

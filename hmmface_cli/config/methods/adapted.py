@@ -90,9 +90,8 @@ class AdaptedConfig(WindowedConfig):
     def _within_limits(self) -> Self:
         if 2 * self.margin >= min(self.image.height, self.image.width):
             raise ValueError(f"margin: {self.margin} on each side leaves no room for the picture")
-        for key, states, windows in zip(
-            ("super_states", "states"), self.shape, self.grid, strict=True
-        ):
+        keys = "super_states", "states"
+        for key, states, windows in zip(keys, self.shape, self.grid, strict=True):
             if states > windows:
                 raise ValueError(
                     f"model.{key}: {states} do not fit {windows} windows; use fewer, a larger "
