@@ -30,9 +30,8 @@ def common_split(
     configs: Mapping[str, Config], datasets: Mapping[str, Dataset], asked: str | None
 ) -> str:
     """The split on which all agree, of the same images."""
-    (first, expected), *others = (
-        (name, split_text(config, datasets[name], asked)) for name, config in configs.items()
-    )
+    texts = {name: split_text(config, datasets[name], asked) for name, config in configs.items()}
+    (first, expected), *others = texts.items()
     for name, text in others:
         if _layout(datasets[name]) != _layout(datasets[first]):
             raise InputError(
@@ -58,6 +57,7 @@ def differences(results: Mapping[str, Result]) -> list[Difference]:
     pairs = list(combinations(correct, 2))
     gains = [correct[first] - correct[second] for first, second in pairs]
     p_values = [sign_flip_test(gain) for gain in gains]
+    tests = zip(pairs, gains, p_values, holm_adjusted(p_values), strict=True)
     return [
         Difference(
             first,
@@ -68,7 +68,5 @@ def differences(results: Mapping[str, Result]) -> list[Difference]:
             p_value,
             adjusted,
         )
-        for (first, second), gain, p_value, adjusted in zip(
-            pairs, gains, p_values, holm_adjusted(p_values), strict=True
-        )
+        for (first, second), gain, p_value, adjusted in tests
     ]

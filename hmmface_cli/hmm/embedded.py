@@ -112,9 +112,8 @@ class Embedded(NamedTuple):
         for run in runs_of(owners):
             own, part = take(chains, owners[run][:1]), steps.part(run)
             own_table = Table(values, part.observations, logarithmic=True)
-            by_row.append(
-                exit_likelihoods(own, exits, own_table, _row_bounds(part), best_path=best_path)
-            )
+            scores = exit_likelihoods(own, exits, own_table, _row_bounds(part), best_path=best_path)
+            by_row.append(scores)
         bounds = sequences.bounds // sequences.columns
         spans = Spans(bounds[:-1], np.diff(bounds), owners)
         return Table.of_logarithms(np.concatenate(by_row)[..., 0]), spans

@@ -1,6 +1,7 @@
 """The report of `eval`."""
 
 from collections.abc import Mapping
+from typing import TypeVar
 
 from hmmface_cli.experiments.results import Overheads, Result
 from hmmface_cli.reports.documents import result_document
@@ -11,7 +12,7 @@ from hmmface_cli.reports.mistakes import (
     mistakes_table,
     scores_sheet,
 )
-from hmmface_cli.reports.report import Report
+from hmmface_cli.reports.report import HeatMap, Report
 from hmmface_cli.reports.summaries import (
     described,
     described_split,
@@ -19,6 +20,9 @@ from hmmface_cli.reports.summaries import (
     runs_sheet,
     summary_table,
 )
+from hmmface_cli.reports.table import Table
+
+Part = TypeVar("Part", Table, HeatMap)
 
 
 def evaluation_report(name: str, result: Result, overheads: Overheads) -> Report:
@@ -45,13 +49,13 @@ def with_details(report: Report, results: Mapping[str, Result]) -> Report:
     sheets = [*report.sheets, *map(curve_sheet, charts)]
     for number, (name, details) in enumerate(named.items(), 1):
         assert details.judgement is not None
-        dataset, suffix = results[name].dataset, f"-{number}" * (len(named) > 1)
-        tables += [mistakes_table(dataset, details, name)._replace(name=f"errors{suffix}")]
-        plots += [
-            each._replace(name=f"confusion{suffix}") for each in confusion_maps(details, name)
-        ]
-        sheets += [
-            confusion_sheet(details)._replace(name=f"confusion{suffix}"),
-            scores_sheet(dataset, details.judgement.scores)._replace(name=f"scores{suffix}"),
-        ]
+        dataset, suffix = results[name].dataset, f"-{number}" if len(named) > 1 else ""
+        tables.append(_numbered(mistakes_table(dataset, details, name), suffix))
+        plots += [_numbered(plot, suffix) for plot in confusion_maps(details, name)]
+        sheets.append(_numbered(confusion_sheet(details), suffix))
+        sheets.append(_numbered(scores_sheet(dataset, details.judgement.scores), suffix))
     return report._replace(tables=tables, sheets=sheets, plots=plots, pictured=[*results.items()])
+
+
+def _numbered(part: Part, suffix: str) -> Part:
+    return part._replace(name=part.name + suffix)

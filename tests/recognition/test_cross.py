@@ -225,6 +225,7 @@ def test_synthesis_loses_no_file(hmmface, synthesizer, orl, tmp_path):
     refusal = hmmface("synthesize", synthesizer, faces / "a.png", "--out", faces, "--force")
     assert (refusal.status, "this is an input" in refusal.err) == (2, True)
     assert hmmface("synthesize", synthesizer, faces, "--out", faces / "a.bmp").status == 2
+    assert hmmface("synthesize", synthesizer, faces, "--out", faces / "a.bmp/below").status == 2
 
 
 @pytest.mark.parametrize(
