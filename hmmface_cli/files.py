@@ -12,6 +12,13 @@ from typing import BinaryIO
 from hmmface_cli.errors import InputError
 
 
+def check_apart(output: Path, *inputs: str | Path) -> None:
+    """Refuse to write over what the same command reads, even with `--force`."""
+    files = filter(os.path.isfile, inputs)
+    if output.exists() and any(map(output.samefile, files)):
+        raise InputError(f"{output}: this command reads that file; write somewhere else")
+
+
 def check_writable(path: Path) -> None:
     """Refuse, before any work is spent on it, a path that `replacing` cannot or may not write."""
     folder = next(parent for parent in path.resolve().parents if parent.exists())

@@ -1,6 +1,7 @@
 """What the commands that run experiments share: reading databases and showing reports."""
 
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from hmmface_cli.cli import console
@@ -19,7 +20,16 @@ from hmmface_cli.reports.report import Report
 class Session:
     """One command's databases, overheads and output."""
 
-    def __init__(self, jobs: int, out: Path | None, force: bool, as_json: bool) -> None:
+    def __init__(
+        self,
+        jobs: int,
+        out: Path | None,
+        force: bool,
+        as_json: bool,
+        *,
+        inputs: Iterable[str | None] = (),
+    ) -> None:
+        self._inputs = list(filter(None, inputs))
         self._jobs, self._out, self._force, self._as_json = jobs, out, force, as_json
         self._datasets: dict[tuple[str, DatasetConfig, bool], Dataset] = {}
         self._reading = 0.0
@@ -88,6 +98,6 @@ class Session:
         if self._out is not None:
             from hmmface_cli.reports.folder import write_report
 
-            page = write_report(report, self._out, force=self._force)
+            page = write_report(report, self._out, force=self._force, inputs=self._inputs)
             if not self._as_json:
                 console.note(f"Wrote {page} and the files beside it.")

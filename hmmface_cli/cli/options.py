@@ -62,3 +62,11 @@ def chosen_config(name: str, settings: list[str] | None) -> "Config":
     from hmmface_cli.config.overrides import parse_overrides
 
     return load_config(name, parse_overrides(settings or ()))
+
+
+def chosen_split(split: str | None, settings: list[str] | None) -> str | None:
+    """`--set split=…` is as deliberate as `--split`, and so outranks a database's own split."""
+    from hmmface_cli.config.overrides import parse_overrides
+
+    typed = parse_overrides(settings or ()).get("split")
+    return typed if split is None and isinstance(typed, str) else split

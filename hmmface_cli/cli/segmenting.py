@@ -14,10 +14,10 @@ from hmmface_cli.config.section import Section
 from hmmface_cli.config.segmentation import HeadConfig, LipsConfig
 from hmmface_cli.datasets.entries import image_files
 from hmmface_cli.errors import InputError
-from hmmface_cli.experiments.journal import DOCUMENT
 from hmmface_cli.imaging.reading import read_picture
 from hmmface_cli.imaging.video import Frame, is_clip, read_frames, still_frames
-from hmmface_cli.reports.segment_folder import filling, stems, without_own_pictures
+from hmmface_cli.outputs import DOCUMENT
+from hmmface_cli.reports.segment_folder import filling, stems
 from hmmface_cli.reports.segment_pictures import Finding, save_still, saving_clip, saving_still
 from hmmface_cli.reports.segment_results import Record, Results, head_record, lip_record
 from hmmface_cli.segmentation.head import find_head
@@ -65,7 +65,7 @@ def segment_heads(
     sources: Sequence[str], config: HeadConfig, output: Output, *, follow: bool, jobs: int
 ) -> None:
     """Each image by itself, and each clip with one tracker. With `follow`, a folder is a clip."""
-    sources = sources if follow else [file for each in sources for file in _files(each)]
+    sources = sources if follow else image_files(sources)
 
     def still(job: tuple[str, Path | None]) -> Record | None:
         file, stem = job
@@ -110,15 +110,11 @@ def parse_box(text: str) -> Rectangle:
     return box
 
 
-def _files(source: str) -> list[str]:
-    return without_own_pictures(image_files([source]))
-
-
 def _tracked(
     source: str, stem: Path | None, track: Callable[[Image], Finding]
 ) -> Iterator[tuple[str, int, Finding]]:
     """The file, number and finding of each frame of a clip, a folder or one image."""
-    files = _files(source) if Path(source).is_dir() else []
+    files = image_files([source]) if Path(source).is_dir() else []
     frames = still_frames(files) if files else read_frames(source)
     findings: Iterator[tuple[Frame, Finding]] = ((each, track(each.image)) for each in frames)
     if stem:

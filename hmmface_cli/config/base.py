@@ -14,3 +14,12 @@ class Config(Section):
     image: ImageConfig = ImageConfig()
     dataset: DatasetConfig = DatasetConfig()
     split: str = DEFAULT_SPLIT
+
+    def idle_keys(self) -> dict[str, str]:
+        """The dotted keys that have no effect here, each with the condition for it to have one."""
+        return {}
+
+
+def unless(met: bool, condition: str, section: str, *names: str) -> dict[str, str]:
+    """Entries for `idle_keys`: some keys of a section, if their condition is not met."""
+    return {} if met else {f"{section}.{name}": condition for name in names}

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, SerializeAsAny
 
 from hmmface_cli.config import methods
 from hmmface_cli.config.base import Config
+from hmmface_cli.config.idle import without_idle_settings
 from hmmface_cli.config.overrides import overridden
 from hmmface_cli.config.presets import DEFAULT_PRESET, presets
 from hmmface_cli.config.validation import suggestion, validate
@@ -39,7 +40,7 @@ def load_config(
         tree = read_yaml(path)
         with naming(source):
             config = _from_tree(tree)
-    return _from_tree(overridden(config, overrides)) if overrides else config
+    return _from_tree(overridden(config, overrides), config) if overrides else config
 
 
 @cache
@@ -51,12 +52,14 @@ def schemas() -> dict[str, type[Config]]:
     return {name: schema for name, schema in named.items() if isinstance(name, str)}
 
 
-def _from_tree(tree: Mapping[str, Any]) -> Config:
+def _from_tree(tree: Mapping[str, Any], base: Config | None = None) -> Config:
     settings = _extended(tree)
+    if extended := tree.get("extends"):
+        base = load_config(_preset(str(extended)))
     method = str(settings.get("method", "hmm")).lower()
     if method not in schemas():
         raise InputError(f"method: no method {method}; {suggestion(method, sorted(schemas()))}")
-    return validate(schemas()[method], settings | {"method": method})
+    return without_idle_settings(validate(schemas()[method], settings | {"method": method}), base)
 
 
 def _extended(tree: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
+from hmmface_cli.config.base import unless
 from hmmface_cli.config.choices import Algorithm, Covariance, Start, Tying
 from hmmface_cli.config.factors import closest_factors
 from hmmface_cli.config.section import AnyCase, Section, listed
@@ -39,7 +40,7 @@ class QuantizationConfig(Section):
 
 class EmissionsConfig(Section):
     emissions: Annotated[Literal["discrete", "gaussian"], AnyCase] = "discrete"
-    emission_floor: float = Field(1e-4, ge=1e-300, le=1)
+    emission_floor: float = Field(1e-4, gt=0, le=1)
     smoothing: float = Field(0, ge=0, le=100)
     components: int = Field(1, ge=1, le=MAX_COMPONENTS)
     covariance: Annotated[Covariance, AnyCase] = "diagonal"
@@ -89,6 +90,27 @@ class MarkovConfig(WindowedConfig):
         if self.uniform:
             return math.prod(self.levels)
         return self.quantization.symbols or DEFAULT_CODEBOOK
+
+    def idle_keys(self) -> dict[str, str]:
+        discrete, symbolic = self.model.emissions == "discrete", "model.emissions is discrete"
+        mixture_keys = (
+            "components",
+            "covariance",
+            "tied",
+            "variance_floor",
+            "relative_variance_floor",
+        )
+        adapts, refines = self.training.adaptation == "map", self.training.refinement != "none"
+        refinement_keys = "refinement_steps", "refinement_scale"
+        return (
+            super().idle_keys()
+            | unless(self.uniform, "quantization.kind is uniform", "quantization", "levels")
+            | unless(discrete, symbolic, "quantization", "kind", "levels", "symbols")
+            | unless(discrete, symbolic, "model", "emission_floor", "smoothing")
+            | unless(not discrete, "model.emissions is gaussian", "model", *mixture_keys)
+            | unless(adapts, "training.adaptation is map", "training", "relevance")
+            | unless(refines, "training.refinement is chosen", "training", *refinement_keys)
+        )
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveInt, model_validator
 
-from hmmface_cli.config.base import Config
+from hmmface_cli.config.base import Config, unless
 from hmmface_cli.config.section import AnyCase, Listed, Section
 
 MAX_VALUES_PER_IMAGE = 1_000_000
@@ -70,6 +70,14 @@ class WindowedConfig(Config):
             return self.features.coefficients or PAPER_COEFFICIENTS
         available = math.prod(self.transform_size) - (not self.features.mean)
         return tuple(f"c{n + 1}" for n in range(min(self.features.count or available, available)))
+
+    def idle_keys(self) -> dict[str, str]:
+        svd, narrow = self.features.kind == "svd", self.blocks.width is not None
+        return (
+            unless(svd, "features.kind is svd", "features", "coefficients")
+            | unless(not svd, "features.kind is not svd", "features", "size", "count", "mean")
+            | unless(narrow, "blocks.width is given", "blocks", "side_overlap")
+        )
 
     @model_validator(mode="after")
     def _windows_fit(self) -> Self:

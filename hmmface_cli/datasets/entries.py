@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from hmmface_cli.imaging.formats import (
     without_image_suffix,
 )
 from hmmface_cli.imaging.reading import read_file
+from hmmface_cli.outputs import DOCUMENT, listed_in
 
 MAX_FILES = 1_000_000
 MAX_DEPTH = 32
@@ -102,6 +103,18 @@ def is_image(entry: Entry) -> bool:
     return image_format(head) is not None or ("." not in entry.parts[-1] and not is_text)
 
 
+def images_among(entries: Sequence[Entry]) -> list[Entry]:
+    """The images, but for those that an earlier `--out` put there."""
+    own: set[tuple[str, ...]] = set()
+    for entry in entries:
+        if entry.parts[-1] == DOCUMENT:
+            document = entry.read(None)
+            names = listed_in(document, "files") | listed_in(document, "folders")
+            own.update((*entry.parts[:-1], name) for name in names)
+    others = (entry for entry in entries if entry.parts not in own and entry.parts[:-1] not in own)
+    return list(filter(is_image, others))
+
+
 def image_files(paths: Iterable[str | Path]) -> list[str]:
     """Files as they are given, and in place of each folder its images, in natural order."""
     files = []
@@ -109,7 +122,7 @@ def image_files(paths: Iterable[str | Path]) -> list[str]:
         if not Path(path).is_dir():
             files.append(path)
             continue
-        found = [entry.address for entry in folder_entries(path) if is_image(entry)]
+        found = [entry.address for entry in images_among(folder_entries(path))]
         if not found:
             raise InputError(f"{path}: no images in this folder")
         files += sorted(found, key=natural_order)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.datasets.archives import archive_entries
-from hmmface_cli.datasets.entries import Entry, folder_entries, is_image, natural_order
+from hmmface_cli.datasets.entries import Entry, folder_entries, images_among, natural_order
 from hmmface_cli.datasets.items import Listing
 from hmmface_cli.datasets.layouts import labelled, unwrapped
 from hmmface_cli.datasets.paired import two_part_listing
@@ -21,14 +21,14 @@ def entries_at(path: Path, resources: ExitStack) -> list[Entry]:
         return archive_entries(path, resources)
     entries = folder_entries(path)
     archives = [entry for entry in entries if entry.name.lower().endswith(ARCHIVE_SUFFIXES)]
-    if len(archives) == 1 and not any(map(is_image, entries)):
+    if len(archives) == 1 and not images_among(entries):
         return archive_entries(Path(archives[0].address), resources)
     return entries
 
 
 def files_listing(source: Path, entries: Sequence[Entry], config: DatasetConfig) -> Listing:
     """Label the images among some files."""
-    images = list(filter(is_image, entries))
+    images = images_among(entries)
     if not images:
         raise InputError(f"{source}: no images found")
     wrapper, inner = unwrapped(images)

@@ -11,6 +11,11 @@ from hmmface_cli.imaging.reading import Picture, decode_picture
 Role: TypeAlias = Literal["background", "gallery", "probe"]
 Progress: TypeAlias = Callable[[int, int], None]
 
+ROLE_WORDS: dict[str, Role] = {
+    "background": "background",
+    **dict.fromkeys(("train", "training", "gallery"), "gallery"),
+    **dict.fromkeys(("test", "testing", "probe"), "probe"),
+}
 TEST_ROLES: tuple[Role, Role] = ("gallery", "probe")
 
 

@@ -7,9 +7,15 @@ from functools import partial
 from pathlib import Path
 
 from hmmface_cli.datasets.entries import Entry
-from hmmface_cli.datasets.items import Item, Listing, file_item
+from hmmface_cli.datasets.items import ROLE_WORDS, TEST_ROLES, Item, Listing, Role, file_item
 from hmmface_cli.datasets.memory import person_name
-from hmmface_cli.datasets.spreadsheet import FILE_HEADINGS, PERSON_HEADINGS, Row, read_columns
+from hmmface_cli.datasets.spreadsheet import (
+    FILE_HEADINGS,
+    PERSON_HEADINGS,
+    ROLE_HEADINGS,
+    Row,
+    read_columns,
+)
 from hmmface_cli.errors import InputError
 from hmmface_cli.imaging.reading import read_file
 
@@ -20,7 +26,8 @@ _WHOLE_NUMBER = re.compile(r"\d{1,15}[.,]0{1,2}|\d(\.\d+)?[Ee]\+0\d")
 
 def csv_listing(path: Path) -> Listing:
     """Paths are taken from the list's own folder, or else from the current one."""
-    rows = read_columns(path, FILE_HEADINGS, PERSON_HEADINGS)
+    rows = read_columns(path, FILE_HEADINGS, PERSON_HEADINGS, optional=[ROLE_HEADINGS])
+    roles, rows = _roles(path, rows), [Row(row.line, row.cells[:2]) for row in rows]
     if not _is_path(path, rows[-1].cells[0]) and _is_path(path, rows[-1].cells[1]):
         rows = [Row(row.line, row.cells[::-1]) for row in rows]
     if len(rows) > 1 and not _is_path(path, rows[0].cells[0]):
@@ -36,8 +43,23 @@ def csv_listing(path: Path) -> Listing:
         entry = Entry(parts, address, partial(read_file, address))
         if (entry.name, person) in items:
             raise InputError(f"{path}, line {line}: {file} is listed twice")
-        items[entry.name, person] = file_item(person, entry)
+        items[entry.name, person] = file_item(person, entry)._replace(role=roles.get(line))
     return Listing(list(items.values()))
+
+
+def _roles(path: Path, rows: list[Row]) -> dict[int, Role]:
+    """Each line's role, if a column says which images train and which are tested."""
+    words = {row.line: row.cells[2].lower() for row in rows}
+    if not ROLE_WORDS.keys() & words.values():
+        return {}
+    for line, word in words.items():
+        if word not in ROLE_WORDS:
+            raise InputError(
+                f"{path}, line {line}: the role is train, test or background, not {word!r:.60}; "
+                "to have that column passed over, give it another heading"
+            )
+    roles = {line: ROLE_WORDS[word] for line, word in words.items()}
+    return roles if set(TEST_ROLES) <= set(roles.values()) else {}
 
 
 def _is_path(path: Path, cell: str) -> bool:

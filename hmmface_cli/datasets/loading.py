@@ -61,6 +61,8 @@ def listed(
             from hmmface_cli.datasets.demo import demo_listing
 
             listing = demo_listing(config)
+        elif config.seed:
+            raise InputError("dataset.seed: only demo is drawn; --seed is the seed of the splits")
         else:
             path = fetch(name, progress) if name else _existing(source)
             listing = _listing(path, config, resources)

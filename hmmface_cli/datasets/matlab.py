@@ -28,7 +28,7 @@ def matlab_listing(path: Path, config: DatasetConfig) -> Listing:
     with naming(path):
         pixels = _choose(_pixel_arrays(arrays), _IMAGE_NAMES, "images")
         labels = _labels(arrays, pixels.shape, config.images)
-        return array_listing(_images(pixels, len(labels), config.shape), labels)
+        return array_listing(_images(pixels, len(labels), config.shape), labels, path)
 
 
 def _arrays(path: Path) -> Arrays:
@@ -97,7 +97,7 @@ def _choose(candidates: Arrays, usual_names: tuple[str, ...], what: str) -> NDAr
     if len(names) > 1:
         raise InputError(f"the {what} could be {' or '.join(names)}; name them {usual_names[0]}")
     if not names:
-        raise InputError(f"no array of {what} found")
+        raise InputError(f"no array of {what} found; structs and sparse arrays are not read")
     return candidates[names[0]]
 
 

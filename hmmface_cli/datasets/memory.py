@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, overload
@@ -32,13 +33,17 @@ def dataset_from_arrays(
     return read_dataset(name, listing, colour=colour)
 
 
-def array_listing(images: Iterable[Any], labels: Iterable[Any]) -> Listing:
+def array_listing(
+    images: Iterable[Any], labels: Iterable[Any], file: Path | None = None
+) -> Listing:
+    """`file`, if the arrays came from one, is named in errors."""
     sources, people = list(images), list(map(person_name, labels))
     if len(sources) != len(people) or not people:
         raise InputError(f"{len(sources)} images came with {len(people)} labels")
 
     def read(index: int, colour: bool) -> Picture:
-        return Picture.whole(load_image(sources[index], index, colour=colour))
+        with naming(file) if file else nullcontext():
+            return Picture.whole(load_image(sources[index], index, colour=colour))
 
     counts: Counter[str] = Counter()
     items = []

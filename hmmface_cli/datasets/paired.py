@@ -92,7 +92,10 @@ def _folder(folders: Sequence[str], key: str, wanted: str) -> str:
 
 
 def _undecided(folders: Sequence[str]) -> InputError:
-    return InputError(f"set dataset.gallery and dataset.probe to two of {_some(folders)}")
+    return InputError(
+        f"the database has the subfolders {_some(folders)}; "
+        "set dataset.gallery and dataset.probe to two of them"
+    )
 
 
 def _some(names: Sequence[str]) -> str:

@@ -13,6 +13,8 @@ def with_roles(listing: Listing, config: DatasetConfig) -> Listing:
     for item, problem in unmatched(listing):
         raise InputError(f"{item.name}: {problem}")
     if listing.modality_names is None:
+        if config.background:
+            raise InputError("dataset.background: this database has only one modality")
         return listing
     background = _background(listing.items, config.background)
 

@@ -53,4 +53,4 @@ def last_position(choices: Sequence[str]) -> int | None:
 
 
 def _is_count(choices: Sequence[str]) -> bool:
-    return len(choices) == 1 and choices[0].isdecimal()
+    return len(choices) == 1 and choices[0].isdecimal() and choices[0][0] != "0"

@@ -20,6 +20,7 @@ SEPARATORS = "\t;,|"
 SAMPLE_ROWS = 200
 
 FILE_HEADINGS = ("file", "path", "image", "filename", "filepath", "imagepath", "imagefile", "photo")
+ROLE_HEADINGS = ("role", "set", "subset", "split")
 PERSON_HEADINGS = ("person", "label", "subject", "identity", "class", "personid", "name", "id")
 
 
@@ -46,6 +47,7 @@ def read_columns(
         if None not in found[: len(required)]:
             places, start, header = found, index + 1, row.cells
             break
+    _check_widths(path, rows[start:], header, required)
     picked = [_pick(row, places) for row in rows[start:] if row.cells != header]
     for row in picked:
         for headings, cell in zip(required, row.cells, strict=False):
@@ -105,6 +107,24 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
             cells.pop()
         if cells and not re.match(r"# |#$|sep=.?$", cells[0]):
             yield Row(line, cells)
+
+
+def _check_widths(
+    path: Path, rows: Sequence[Row], header: Sequence[str] | None, required: Sequence[Sequence[str]]
+) -> None:
+    """A cell under no heading may be half of a name, or the very column that is wanted."""
+    for row in rows:
+        if header is None and len(row.cells) > len(required):
+            wanted = " and ".join(headings[0] for headings in required)
+            raise InputError(
+                f"{path}, line {row.line}: {len(row.cells)} columns need a header, with {wanted} "
+                "above those to be read"
+            )
+        if header is not None and len(row.cells) > len(header):
+            raise InputError(
+                f"{path}, line {row.line}: more cells than headings; put quotation marks round a "
+                "cell that holds the separator"
+            )
 
 
 def _is_title(row: Row, width: int) -> bool:

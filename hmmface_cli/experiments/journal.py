@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hmmface_cli.errors import InputError
+from hmmface_cli.outputs import DOCUMENT
 
 JOURNAL = "trials.jsonl"
-DOCUMENT = "results.json"
-"""The first file of a report, which is written once the journal is complete."""
 
 
 class Journal(NamedTuple):

@@ -1,13 +1,13 @@
 """Whether `--out` may write to a place, and what is there from an earlier run."""
 
-import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from hmmface_cli.errors import InputError
-from hmmface_cli.experiments.journal import DOCUMENT, JOURNAL
+from hmmface_cli.experiments.journal import JOURNAL
+from hmmface_cli.outputs import DOCUMENT, listed_in
 
 PAGE = "report.html"
 
@@ -37,8 +37,7 @@ def check_new(paths: Iterable[Path], *, force: bool) -> None:
 
 def listed_files(folder: Path) -> set[str]:
     """The files that the report already in a folder says are its own."""
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        document = json.loads((folder / DOCUMENT).read_bytes())
-        if "hmmface" in document["versions"]:
-            return {path.name for path in folder.iterdir()}.intersection(document["files"])
+    with suppress(OSError):
+        listed = listed_in((folder / DOCUMENT).read_bytes(), "files")
+        return listed.intersection(path.name for path in folder.iterdir())
     return set()

@@ -1,13 +1,14 @@
 """A report as a folder of files, in every format."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from hmmface_cli.experiments.journal import DOCUMENT, JOURNAL
-from hmmface_cli.files import replacing
+from hmmface_cli.experiments.journal import JOURNAL
+from hmmface_cli.files import check_apart, replacing
+from hmmface_cli.outputs import DOCUMENT
 from hmmface_cli.reports.destinations import PAGE, check_new, listed_files
 from hmmface_cli.reports.formats import markdown_text, to_latex, to_markdown, write_csv
 from hmmface_cli.reports.report import Report
@@ -15,10 +16,12 @@ from hmmface_cli.reports.report import Report
 MOST_ROWS = 1000
 
 
-def write_report(report: Report, folder: Path, *, force: bool) -> Path:
+def write_report(report: Report, folder: Path, *, force: bool, inputs: Sequence[str] = ()) -> Path:
     """Write every file, remove those left from an earlier report, and return the HTML page."""
     writers = dict(_writers(report))
     earlier = listed_files(folder)
+    for name in earlier.union(writers):
+        check_apart(folder / name, *inputs)
     check_new((folder / name for name in writers.keys() - earlier), force=force)
     document = report.document | {"files": sorted(writers)}
     for name in (earlier - writers.keys()) | (set() if report.journalled else {JOURNAL}):

@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from hmmface_cli.experiments.journal import DOCUMENT
 from hmmface_cli.experiments.provenance import provenance
 from hmmface_cli.imaging.formats import without_image_suffix
+from hmmface_cli.outputs import DOCUMENT
 from hmmface_cli.reports.destinations import check_free, check_new, listed_files
 from hmmface_cli.reports.formats import write_csv
 from hmmface_cli.reports.segment_pictures import ANIMATION, MASKS
@@ -38,17 +37,6 @@ def _bare_name(source: str) -> str:
     return re.sub(r"\.(avi|m4v|mkv|mov|mp4|mpe?g|webm)$", "", name, flags=re.IGNORECASE)
 
 
-def without_own_pictures(files: list[str]) -> list[str]:
-    """A folder's images but for those that an earlier `--out` put there, unless that is all."""
-    listed = cache(listed_files)
-
-    def is_own(path: Path) -> bool:
-        animation = path.parent.name.removesuffix(MASKS) + ANIMATION
-        return path.name in listed(path.parent) or animation in listed(path.parent.parent)
-
-    return [file for file in files if not is_own(Path(file))] or files
-
-
 @contextmanager
 def filling(
     folder: Path, results: Results, about: dict[str, Any], *, force: bool
@@ -61,8 +49,9 @@ def filling(
         yield staging
         write_csv(results.sheet(), staging / "results.csv")
         files = sorted(path.name for path in staging.iterdir() if path.is_file())
+        folders = sorted(path.name for path in staging.iterdir() if path.is_dir())
         with (staging / DOCUMENT).open("w", encoding="utf-8") as file:
-            results.write_json(file, **about, **provenance(), files=files)
+            results.write_json(file, **about, **provenance(), files=files, folders=folders)
         _move(staging, folder, force)
 
 

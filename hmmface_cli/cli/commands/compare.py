@@ -38,7 +38,8 @@ def compare_command(
 
     if len(set(config_names)) < max(len(config_names), 2):
         raise InputError("compare needs two or more different configs, as in -c paper -c lbph")
-    session = Session(jobs, out, force, as_json)
+    split = options.chosen_split(split, settings)
+    session = Session(jobs, out, force, as_json, inputs=(database, split))
     session.check_out()
     overrides = parse_overrides(settings or ())
     configs = {name: load_config(name) for name in config_names}

@@ -42,11 +42,12 @@ def evaluate_command(
     from hmmface_cli.experiments.evaluation import evaluate_model
     from hmmface_cli.reports.evaluation import evaluation_report
 
-    session = Session(jobs, out, force, as_json)
+    split = options.chosen_split(split, settings)
+    session = Session(jobs, out, force, as_json, inputs=(database, split))
     session.check_out()
     metrics = metrics or strangers is not None
     if model is None:
-        name = config_name or DEFAULT_PRESET
+        name = DEFAULT_PRESET if config_name is None else config_name
         config = options.chosen_config(name, settings)
         dataset = session.dataset(database, config)
         result = session.evaluate(name, config, dataset, split, seed, metrics, strangers)

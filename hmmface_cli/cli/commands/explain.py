@@ -27,11 +27,13 @@ def explain(
 ) -> None:
     """Draw the states on a face, and where the winner gained."""
     from hmmface_cli.cli.showing import show
+    from hmmface_cli.files import check_apart
     from hmmface_cli.recognition import explanation
     from hmmface_cli.recognition.model_file import load_model
     from hmmface_cli.reports.explanation import write_explanation
     from hmmface_cli.reports.matches import match_line, match_record
 
+    check_apart(output, model_file, image)
     model = load_model(model_file)
     pixels = model.read(image)[0]
     has_no_threshold = model.calibration is None and (threshold, false_accept_rate) == (None, None)

@@ -69,7 +69,8 @@ def sweep_command(
         raise InputError("--inner-folds: needs 2 or more, or 0 for no nested validation")
     if kind == "grid" and values is not None:
         raise InputError("--values: a grid takes --vary KEY=LIST, or a YAML file")
-    session = Session(jobs, out, force, as_json)
+    split = options.chosen_split(split, settings)
+    session = Session(jobs, out, force, as_json, inputs=(database, split))
     if out is None or not has_journal(out):
         session.check_out()
     runner = on_this_machine(jobs) if cluster is None else on_cluster(cluster)

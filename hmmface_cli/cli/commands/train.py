@@ -33,9 +33,12 @@ def train(
     """
     from hmmface_cli.api import training
     from hmmface_cli.cli.showing import show_model
+    from hmmface_cli.files import check_apart
     from hmmface_cli.recognition.model_file import check_replaceable, save_model
 
     chosen = options.chosen_config(config, settings)
+    split = options.chosen_split(split, settings)
+    check_apart(output, database, config, split or chosen.split)
     check_replaceable(output, force=force)
     with console.progress("Reading and training") as progress:
         model = training.train(
