@@ -1,14 +1,23 @@
 """Spread work over threads without changing its result or its measured cost."""
 
+import os
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from numbers import Integral
+from typing import TypeAlias, TypeVar
+
+from hmmface_cli.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+Progress: TypeAlias = Callable[[int, int], None]
+"""Told how much of some work is done, and how much there is in all."""
+
+ALL_CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 SECONDS_ALONE = 0.04
 SECONDS_FOR_EACH_THREAD = 0.006
@@ -78,3 +87,10 @@ def chunks(count: int, size: int) -> list[slice]:
     """Cut `count` items into runs of at most `size`, and at least one, each."""
     size = max(size, 1)
     return [slice(first, min(first + size, count)) for first in range(0, count, size)]
+
+
+def thread_count(jobs: object) -> int:
+    """A caller's `jobs`, checked. As in scikit-learn, -1 is one for each core."""
+    if not isinstance(jobs, Integral) or not (int(jobs) > 0 or int(jobs) == -1):
+        raise InputError(f"jobs should be a number of threads, or -1 for every core, not {jobs!r}")
+    return int(jobs) if int(jobs) > 0 else ALL_CORES

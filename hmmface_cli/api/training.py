@@ -12,16 +12,14 @@ from hmmface_cli.config.presets import DEFAULT_PRESET
 from hmmface_cli.config.validation import validate
 from hmmface_cli.datasets import loading
 from hmmface_cli.datasets.catalogue import database_name
-from hmmface_cli.datasets.dataset import Dataset, Split
-from hmmface_cli.datasets.items import Progress
+from hmmface_cli.datasets.dataset import GALLERY, Dataset, Split
 from hmmface_cli.experiments.splits import single_split, split_text
 from hmmface_cli.recognition import model as models
-from hmmface_cli.recognition.calibration import calibrate, in_modality
+from hmmface_cli.recognition.calibration import calibrate
 from hmmface_cli.recognition.descriptions import Descriptions
 from hmmface_cli.recognition.face_model import FaceModel
 from hmmface_cli.recognition.recognizer import AnyRecognizer, recognizer_for
-from hmmface_cli.recognition.samples import GALLERY
-from hmmface_cli.recognition.sources import thread_count
+from hmmface_cli.threads import Progress, thread_count
 
 
 def load_dataset(
@@ -80,8 +78,8 @@ def _trained(
     gallery = models.train(recognizer, descriptions, dataset, split, jobs)
     enrolled: dict[str, list[str]] = {person: [] for person in gallery.people}
     for image in split.gallery:
-        enrolled[dataset.people[dataset.labels[image]]].append(dataset.digests[image])
-    background = {dataset.people[label] for label in dataset.labels[split.background]}
+        enrolled[dataset.person_of(image)].append(dataset.digests[image])
+    background = set(map(dataset.person_of, split.background))
     return FaceModel(
         gallery,
         enrolled_images={person: tuple(digests) for person, digests in enrolled.items()},
@@ -96,7 +94,7 @@ def _every_image(dataset: Dataset) -> Split:
     if dataset.protocol is not None and dataset.modalities is None:
         return dataset.protocol
     images = np.arange(len(dataset.labels))
-    return Split(images, in_modality(dataset, images, GALLERY), images[:0])
+    return Split(images, dataset.in_modality(images, GALLERY), images[:0])
 
 
 def _without_probes(dataset: Dataset, split: Split) -> tuple[Dataset, Split]:
@@ -111,6 +109,5 @@ def _without_probes(dataset: Dataset, split: Split) -> tuple[Dataset, Split]:
         modalities=take(dataset.modalities, used),
         synthetic=dataset.synthetic,
     )
-    return rest, Split(
-        used.searchsorted(split.background), used.searchsorted(split.gallery), used[:0]
-    )
+    background, gallery = used.searchsorted(split.background), used.searchsorted(split.gallery)
+    return rest, Split(background, gallery, used[:0])

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from rich.text import Text
 
 from hmmface_cli.kernels import compilation
 from hmmface_cli.reports.text import printable
+from hmmface_cli.threads import Progress
 
 if TYPE_CHECKING:
     from hmmface_cli.reports.table import Table
@@ -46,15 +47,16 @@ def print_json(document: Any) -> None:
 
 
 @contextmanager
-def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+def progress(label: str) -> Iterator[Progress]:
     """A bar on a terminal, moved by calling it with the amounts done and in all."""
     if not messages.is_terminal:
         yield lambda done, total: None
         return
-    from rich.progress import Progress, TextColumn
+    from rich.progress import Progress as Bar
+    from rich.progress import TextColumn
 
-    columns = TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:]
-    with Progress(*columns, console=messages, transient=True, redirect_stdout=False) as bar:
+    columns = TextColumn("{task.description}", markup=False), *Bar.get_default_columns()[1:]
+    with Bar(*columns, console=messages, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(printable(label), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
 

@@ -1,7 +1,5 @@
 """The options that several commands share."""
 
-import os
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +8,6 @@ from typer import Option
 if TYPE_CHECKING:
     from hmmface_cli.config.base import Config
 
-ALL_CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 Database = Annotated[
     str,

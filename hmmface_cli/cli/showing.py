@@ -7,7 +7,8 @@ from typing import Any
 from hmmface_cli.cli import console
 from hmmface_cli.recognition.face_model import FaceModel
 from hmmface_cli.recognition.thresholds import UNCALIBRATED
-from hmmface_cli.reports.matches import SYNTHETIC_MODEL, counted, image_count
+from hmmface_cli.reports.matches import SYNTHETIC_MODEL, image_count
+from hmmface_cli.reports.text import counted
 
 
 def show(

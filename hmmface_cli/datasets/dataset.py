@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 from hmmface_cli.arrays import Image, Integers
 
+GALLERY, PROBE = 0, 1
+"""The two modalities of a paired database."""
+
 
 class Split(NamedTuple):
     """The role of images in one trial, as indices into a dataset."""
@@ -32,7 +35,7 @@ class Dataset:
     conditions: Sequence[str] | None = None
     """Each image's lighting or expression, where the database names them."""
     modalities: Integers | None = None
-    """In a paired database: 0 for the gallery's modality and 1 for the probes'."""
+    """In a paired database: `GALLERY` or `PROBE` for each image."""
     modality_names: tuple[str, str] | None = None
     protocol: Split | None = None
     """The database's own split, if it has one."""
@@ -40,6 +43,10 @@ class Dataset:
 
     def person_of(self, image: int) -> str:
         return self.people[int(self.labels[image])]
+
+    def in_modality(self, images: Integers, modality: int) -> Integers:
+        """Those of the images that are in a modality: all, unless the database is paired."""
+        return images if self.modalities is None else images[self.modalities[images] == modality]
 
     @cached_property
     def digests(self) -> tuple[str, ...]:

@@ -9,7 +9,6 @@ from hmmface_cli.imaging.formats import without_image_suffix
 from hmmface_cli.imaging.reading import Picture, decode_picture
 
 Role: TypeAlias = Literal["background", "gallery", "probe"]
-Progress: TypeAlias = Callable[[int, int], None]
 
 ROLE_WORDS: dict[str, Role] = {
     "background": "background",

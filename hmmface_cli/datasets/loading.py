@@ -9,13 +9,14 @@ from hmmface_cli.config.validation import suggestion
 from hmmface_cli.datasets.catalogue import DATABASES, DEMO, database_name, locate
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.datasets.folders import entries_at, files_listing
-from hmmface_cli.datasets.items import Listing, Progress, in_order
+from hmmface_cli.datasets.items import Listing, in_order
 from hmmface_cli.datasets.paired import directed
 from hmmface_cli.datasets.protocols import with_roles
 from hmmface_cli.datasets.reading import read_dataset
 from hmmface_cli.datasets.selection import selected
 from hmmface_cli.errors import InputError
 from hmmface_cli.imaging.formats import has_image_suffix
+from hmmface_cli.threads import Progress
 
 LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".ext", ".lst")
 

@@ -1,21 +1,20 @@
-"""Databases from arrays, and images that are read only when they are needed."""
+"""Databases from arrays."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 
-from hmmface_cli.arrays import Image
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.datasets.items import Item, Listing, in_order
 from hmmface_cli.datasets.reading import read_dataset
 from hmmface_cli.errors import InputError, naming
-from hmmface_cli.imaging.pixels import as_image
-from hmmface_cli.imaging.reading import Picture, read_image, reduced
+from hmmface_cli.imaging.lazy import load_image
+from hmmface_cli.imaging.reading import Picture
 
 
 def dataset_from_arrays(
@@ -62,31 +61,3 @@ def person_name(label: Any) -> str:
     if label is None or not str(label).strip():
         raise InputError("a label is empty")
     return str(label).strip()
-
-
-def load_image(source: Any, index: int, *, colour: bool = False) -> Image:
-    """The image in a file or an array. `index` stands for an array in errors."""
-    if isinstance(source, str | Path):
-        return read_image(source, colour=colour)
-    with naming(f"image {index + 1}"):
-        return reduced(as_image(source, colour=colour))
-
-
-class LazyImages(Sequence[Image]):
-    """The images in some files or arrays, each read whenever it is asked for."""
-
-    def __init__(self, sources: Sequence[Any], *, colour: bool = False) -> None:
-        self._sources = sources
-        self._colour = colour
-
-    def __len__(self) -> int:
-        return len(self._sources)
-
-    @overload
-    def __getitem__(self, index: int) -> Image: ...
-    @overload
-    def __getitem__(self, index: slice) -> "LazyImages": ...
-    def __getitem__(self, index: int | slice) -> "Image | LazyImages":
-        if isinstance(index, slice):
-            return LazyImages(self._sources[index], colour=self._colour)
-        return load_image(self._sources[index], index, colour=self._colour)

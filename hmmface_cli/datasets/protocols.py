@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from hmmface_cli.config.dataset import DatasetConfig
+from hmmface_cli.datasets.dataset import PROBE
 from hmmface_cli.datasets.items import TEST_ROLES, Item, Listing, Role
 from hmmface_cli.errors import InputError
 from hmmface_cli.indices import evenly_spaced
@@ -19,7 +20,7 @@ def with_roles(listing: Listing, config: DatasetConfig) -> Listing:
     background = _background(listing.items, config.background)
 
     def role(item: Item) -> Role:
-        return "background" if item.person in background else TEST_ROLES[item.modality == 1]
+        return "background" if item.person in background else TEST_ROLES[item.modality == PROBE]
 
     return listing._replace(items=[item._replace(role=role(item)) for item in listing.items])
 

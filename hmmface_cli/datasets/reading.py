@@ -8,8 +8,8 @@ import numpy as np
 
 from hmmface_cli.arrays import Image
 from hmmface_cli.datasets.dataset import Dataset, Split
-from hmmface_cli.datasets.items import Item, Listing, Progress, Role
-from hmmface_cli.threads import chunks, in_threads
+from hmmface_cli.datasets.items import Item, Listing, Role
+from hmmface_cli.threads import Progress, chunks, in_threads
 
 Result = TypeVar("Result")
 ITEMS_AT_ONCE = 4

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from hmmface_cli.experiments.provenance import versions
 from hmmface_cli.experiments.results import Result
 from hmmface_cli.experiments.runners import Runner
 from hmmface_cli.experiments.trials import Run
+from hmmface_cli.threads import Progress
 
 
 class Outcome(NamedTuple):
@@ -35,7 +36,7 @@ def run_cases(
     seed: int,
     folder: Path | None = None,
     force: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Batch:
     """Run every trial that the journal in `folder` does not hold yet, adding each as it ends."""
     found: list[dict[int, Finding]] = [{} for _ in cases]

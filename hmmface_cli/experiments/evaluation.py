@@ -1,6 +1,5 @@
 """Evaluate a config, or a saved model, on a database."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,12 +13,11 @@ from hmmface_cli.experiments.results import Result
 from hmmface_cli.experiments.splits import OWN, make_splits, single_split, split_text
 from hmmface_cli.experiments.trials import Scores, Trial, columns_of, subject_of
 from hmmface_cli.recognition.recognizer import recognizer_for
-from hmmface_cli.threads import in_useful_threads
+from hmmface_cli.threads import Progress, in_useful_threads
 
 if TYPE_CHECKING:
     from hmmface_cli.recognition.face_model import FaceModel
 
-Progress = Callable[[int, int], None]
 
 UNSEEN = "unseen"
 """The split that a result records when a model was tested on every image new to it."""

@@ -16,6 +16,7 @@ from hmmface_cli.experiments.grids import config_at
 from hmmface_cli.experiments.results import Result
 from hmmface_cli.experiments.runners import Runner
 from hmmface_cli.experiments.splits import make_splits
+from hmmface_cli.threads import Progress
 
 
 class Claim(NamedTuple):
@@ -76,7 +77,7 @@ def reproduce(
     *,
     draws: int,
     seed: int = 0,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> dict[str, list[Row]]:
     """A row that two tables share is measured once."""
     cases: list[Case] = []

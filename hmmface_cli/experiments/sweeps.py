@@ -16,6 +16,7 @@ from hmmface_cli.experiments.grids import Grid, Point, config_at, points
 from hmmface_cli.experiments.results import Result
 from hmmface_cli.experiments.runners import Runner
 from hmmface_cli.experiments.splits import make_splits, split_text
+from hmmface_cli.threads import Progress
 
 MAX_TRIALS = 1_000_000
 
@@ -62,7 +63,7 @@ def sweep(
     inner_folds: int = 0,
     folder: Path | None = None,
     force: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress | None = None,
 ) -> Sweep:
     """With a `folder`, go on from where an earlier attempt at the same sweep stopped."""
     possible, cases, skipped = _plan(base, grid, dataset_for, split, seed)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from hmmface_cli.arrays import Booleans, Integers
-from hmmface_cli.datasets.dataset import Dataset, Split
+from hmmface_cli.datasets.dataset import PROBE, Dataset, Split
 from hmmface_cli.indices import places_in_runs
 
 
@@ -20,7 +20,7 @@ class Units:
         self.groups = dataset.labels[self._images]
         self.paired = dataset.modalities is not None
         if dataset.modalities is not None:
-            self._is_probe = dataset.modalities[self._images] == 1
+            self._is_probe = dataset.modalities[self._images] == PROBE
             people, self._owners = np.unique(self.groups, return_inverse=True)
             self.groups = np.zeros_like(people)
         self.numbers = places_in_runs(self.groups)

@@ -4,15 +4,16 @@ Scores between people whom a method was fitted to tell apart flatter it. So the 
 again without some people, who then play the strangers, and also the people enrolled later.
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
 
 from hmmface_cli.arrays import Floats, Integers, concatenate
-from hmmface_cli.datasets.dataset import Dataset, Split
+from hmmface_cli.datasets.dataset import GALLERY, PROBE, Dataset, Split
+from hmmface_cli.indices import runs_of
 from hmmface_cli.recognition.descriptions import MEMORY_BUDGET, Descriptions
 from hmmface_cli.recognition.model import Model, train
-from hmmface_cli.recognition.samples import GALLERY, PROBE
 from hmmface_cli.recognition.thresholds import (
     MIN_IMAGES,
     MIN_PEOPLE,
@@ -51,7 +52,7 @@ def calibrate(
     def stranger_scores(held_out: Integers) -> tuple[Floats, Floats]:
         """Against the other people, and against one another."""
         background = among(split.background, np.setdiff1d(people, held_out))
-        gallery = among(in_modality(dataset, split.background, GALLERY), people)
+        gallery = among(dataset.in_modality(split.background, GALLERY), people)
         fold = Split(background, gallery, among(probes, held_out))
         refitted = train(model.recognizer, descriptions, dataset, fold, jobs // at_once)
         scores = refitted.score(descriptions, fold.probes, jobs // at_once)
@@ -71,21 +72,16 @@ def calibrate(
     )
 
 
-def in_modality(dataset: Dataset, images: Integers, modality: int) -> Integers:
-    """All the images, unless the database is paired."""
-    return images if dataset.modalities is None else images[dataset.modalities[images] == modality]
-
-
 def _probes(dataset: Dataset, background: Integers) -> Integers:
     """A few images of each person, spread over all that they have."""
-    images = np.sort(in_modality(dataset, background, PROBE))
-    by_person = np.split(images, np.flatnonzero(np.diff(dataset.labels[images])) + 1)
+    images = np.sort(dataset.in_modality(background, PROBE))
+    by_person = [images[run] for run in runs_of(dataset.labels[images])]
     return np.concatenate([own[:: len(own) // (MAX_PROBES_EACH + 1) + 1] for own in by_person])
 
 
 def _held_out(people: Integers) -> Iterator[Integers]:
     """Equal groups that together hold everybody, or enough people."""
-    size = min(max(-(-len(people) // FOLDS), 2), MAX_STRANGERS)
+    size = min(max(math.ceil(len(people) / FOLDS), 2), MAX_STRANGERS)
     for first in range(0, min(len(people), ENOUGH_STRANGERS), size):
         yield people.take(range(first, first + size), mode="wrap")
 

@@ -1,6 +1,6 @@
 """Why a model chose as it did for one image."""
 
-from itertools import pairwise, product
+from itertools import pairwise, product, starmap
 from typing import NamedTuple
 
 import numpy as np
@@ -70,9 +70,8 @@ def _spread(alignment: Alignment, face: Floats) -> Floats:
 def _by_covering(model: FaceModel, image: Image, rivals: list[int]) -> Floats:
     """How much of the lead is lost when each patch is replaced by its mean."""
     cuts = [np.unique(np.linspace(0, side, PATCHES + 1, dtype=int)) for side in image.shape[:2]]
-    patches = [
-        np.s_[slice(*rows), slice(*columns)] for rows, columns in product(*map(pairwise, cuts))
-    ]
+    down, across = (list(starmap(slice, pairwise(side))) for side in cuts)
+    patches = list(product(down, across))
     copies = [image.copy() for _ in patches]
     for copy, patch in zip(copies, patches, strict=True):
         copy[patch] = image[patch].mean(axis=(0, 1))

@@ -1,7 +1,7 @@
 """A model as its user holds it: people who can be identified, verified, enrolled and forgotten."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,8 +11,8 @@ from hmmface_cli.arrays import Floats, Image
 from hmmface_cli.config.base import Config
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.datasets.dataset import image_digest
-from hmmface_cli.datasets.memory import LazyImages
 from hmmface_cli.errors import InputError
+from hmmface_cli.imaging.lazy import LazyImages
 from hmmface_cli.recognition.blanks import are_blank
 from hmmface_cli.recognition.decisions import Match, Verdict, best_match
 from hmmface_cli.recognition.descriptions import Descriptions
@@ -20,16 +20,9 @@ from hmmface_cli.recognition.enrolment import enrolled_apart
 from hmmface_cli.recognition.model import Model
 from hmmface_cli.recognition.names import index_of, name_to_enroll, normal
 from hmmface_cli.recognition.recognizer import recognizer_for
-from hmmface_cli.recognition.sources import (
-    Source,
-    Sources,
-    as_sequence,
-    in_memory,
-    source_name,
-    thread_count,
-)
+from hmmface_cli.recognition.sources import Source, Sources, as_sequence, in_memory, source_name
 from hmmface_cli.recognition.thresholds import Calibration, thresholds_for
-from hmmface_cli.threads import chunks
+from hmmface_cli.threads import Progress, chunks, thread_count
 
 PROBES_AT_ONCE = 512
 
@@ -84,7 +77,7 @@ class FaceModel:
         threshold: float | None = None,
         closed_set: bool = False,
         jobs: int = 1,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Progress | None = None,
     ) -> list[Match]:
         """Name each image's person, or nobody, and list the `top` candidates.
 

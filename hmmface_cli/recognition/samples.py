@@ -6,12 +6,9 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from hmmface_cli.arrays import Booleans, Integers, take
+from hmmface_cli.datasets.dataset import GALLERY, PROBE
 from hmmface_cli.errors import InputError
 from hmmface_cli.indices import places_in_runs, runs_of
-
-GALLERY, PROBE = 0, 1
-"""The two modalities."""
-
 
 Features: TypeAlias = Any
 """An array, or a tree of arrays, whose first axis runs over images."""
@@ -24,7 +21,7 @@ class Samples(NamedTuple):
     labels: Integers
     """Each image's person, counted from 0 with no gaps."""
     modalities: Integers | None = None
-    """In a paired background: 0 for the gallery's modality and 1 for the probes'."""
+    """In a paired background: `GALLERY` or `PROBE` for each image."""
 
     @property
     def people(self) -> int:

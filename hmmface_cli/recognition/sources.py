@@ -1,8 +1,6 @@
 """The forms in which a caller may hand over images, and the threads that read them."""
 
-import os
 from collections.abc import Iterable, Sequence
-from numbers import Integral
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -10,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmface_cli.arrays import Image
-from hmmface_cli.errors import InputError
 from hmmface_cli.threads import chunks, in_useful_threads
 
 FILES_AT_ONCE = 16
@@ -35,13 +32,6 @@ def source_name(sources: Sequence[Source], index: int) -> str:
     """What a message calls one of the images."""
     source = sources[index]
     return str(source) if isinstance(source, str | Path) else f"image {index + 1}"
-
-
-def thread_count(jobs: object) -> int:
-    """A caller's `jobs`, checked. As in scikit-learn, -1 is one for each core."""
-    if not isinstance(jobs, Integral) or not (int(jobs) > 0 or int(jobs) == -1):
-        raise InputError(f"jobs should be a number of threads, or -1 for every core, not {jobs!r}")
-    return int(jobs) if int(jobs) > 0 else os.cpu_count() or 1
 
 
 def in_memory(images: Sequence[Image], chunk: slice, jobs: int) -> list[Image]:

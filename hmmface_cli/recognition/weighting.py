@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmface_cli.arrays import Booleans, Floats, Integers
+from hmmface_cli.datasets.dataset import GALLERY, PROBE
 from hmmface_cli.indices import places_in_runs
 from hmmface_cli.recognition.model import best_by_owner
 from hmmface_cli.recognition.recognizer import AnyRecognizer
-from hmmface_cli.recognition.samples import GALLERY, PROBE, Samples, modalities_of, subset
+from hmmface_cli.recognition.samples import Samples, modalities_of, subset
 
 SHARPNESS = 3.0
 """The log odds of the right person for each standard deviation of the fused score."""

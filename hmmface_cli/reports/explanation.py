@@ -34,12 +34,8 @@ def write_explanation(
     if kind not in ("png", "svg", "pdf") or (path.exists() and not path.is_file()):
         raise InputError(f"{path}: expected the name of a .png, .svg or .pdf file")
     check_writable(path)
-    if (
-        not force
-        and path.exists()
-        and path.stat().st_size
-        and _MARK.encode() not in path.read_bytes()
-    ):
+    earlier = b"" if force or not path.exists() else path.read_bytes()
+    if earlier and _MARK.encode() not in earlier:
         raise InputError(f"{path} exists and is no earlier explanation; --force replaces it")
     match, face, alignment, gain = explanation
     with styled():

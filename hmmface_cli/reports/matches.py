@@ -6,6 +6,7 @@ from typing import Any
 from hmmface_cli.recognition.decisions import Match, Verdict
 from hmmface_cli.recognition.face_model import FaceModel
 from hmmface_cli.reports.table import Cell, Column, Table
+from hmmface_cli.reports.text import counted
 
 SCORE = ".5g"
 SYNTHETIC_MODEL = "Synthetic data: this model was trained on drawn faces."
@@ -68,7 +69,3 @@ def enrolment_line(person: str, given: int, before: FaceModel, after: FaceModel)
 
 def image_count(model: FaceModel) -> int:
     return sum(map(len, model.enrolled_images.values()))
-
-
-def counted(number: int, one: str, several: str = "") -> str:
-    return f"{number:,} {one if number == 1 else several or one + 's'}"

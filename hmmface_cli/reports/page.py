@@ -12,6 +12,8 @@ import jinja2
 import numpy as np
 import PIL.Image
 
+from hmmface_cli.arrays import Integers
+from hmmface_cli.datasets.dataset import GALLERY
 from hmmface_cli.experiments.results import Result
 from hmmface_cli.reports.plots import Picture
 from hmmface_cli.reports.report import Report
@@ -76,10 +78,8 @@ def _errors(result: Result, thumbnails: dict[str, bytes]) -> list[_Error]:
 
     def portrait(person: str, probe: int) -> _Face:
         """The image that was least often a probe. A saved model may know people with none."""
-        images = np.flatnonzero(dataset.labels == labels.get(person, -1))
-        if dataset.modalities is not None:
-            images = images[dataset.modalities[images] == 0]
-        images = images[images != probe]
+        images: Integers = np.flatnonzero(dataset.labels == labels.get(person, -1))
+        images = dataset.in_modality(images[images != probe], GALLERY)
         return _Face(person, style(images[tested[images].argmin()]) if len(images) else "")
 
     errors = []

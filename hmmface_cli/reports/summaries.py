@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.experiments.results import Overheads, Result
 from hmmface_cli.reports.table import COUNT, NUMBER, RANGE, RATE, TIME, Cell, Column, Table, shown
+from hmmface_cli.reports.text import counted
 
 TIMES_NOTE = "Times are processor time for one image, features included."
 
 
 def described(dataset: Dataset) -> str:
-    people = len(dataset.people)
-    extent = f"{people:,} {'person' if people == 1 else 'people'}, {len(dataset.labels):,} images"
+    people = counted(len(dataset.people), "person", "people")
+    extent = f"{people}, {counted(len(dataset.labels), 'image')}"
     if dataset.modality_names:
         gallery, probes = dataset.modality_names
         extent += f", {probes} to {gallery}"
@@ -38,7 +39,7 @@ def summary_table(title: str, result: Result, overheads: Overheads) -> Table:
         rows += [("Worst split", shown(worst, RATE)), ("Best split", shown(best, RATE))]
     rows += [("Errors", f"{result.errors:,} of {result.probes:,}")]
     if result.twins:
-        label = f"Rate without {result.twins:,} twin probe{'s' * (result.twins > 1)}"
+        label = f"Rate without {counted(result.twins, 'twin probe')}"
         rows += [(label, shown(result.accuracy_without_twins, RATE))]
     rows += [("Training images", shown(runs[0].training_images, COUNT))]
     if result.training_ms is not None:

@@ -1,7 +1,7 @@
 """The pictures that a model synthesises, as files."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from hmmface_cli.recognition.descriptions import IMAGES_AT_ONCE
 from hmmface_cli.recognition.methods.cross_synthesis import CrossSynthesis
 from hmmface_cli.recognition.model import Model
 from hmmface_cli.reports.destinations import check_folder, check_new
-from hmmface_cli.threads import chunks
+from hmmface_cli.threads import Progress, chunks
 
 NARROW_RANGE = 32
 """Grey levels of the mean face, below which pictures are saved in 16 bits."""
@@ -26,7 +26,7 @@ def save_syntheses(
     folder: Path,
     *,
     force: bool = False,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    progress: Progress = lambda done, total: None,
 ) -> dict[str, Path]:
     """Write a PNG for each file, and return where."""
     recognizer = model.recognizer

@@ -1,4 +1,4 @@
-"""Users' text, made safe to show."""
+"""Users' text, made safe to show, and counts in words."""
 
 import unicodedata
 
@@ -11,3 +11,7 @@ def printable(text: str) -> str:
         ascii(character)[1:-1] if unicodedata.category(character) in ("Cc", "Cs") else character
         for character in text
     )
+
+
+def counted(number: int, one: str, several: str = "") -> str:
+    return f"{number:,} {one if number == 1 else several or one + 's'}"

@@ -7,6 +7,7 @@ from typer import Option
 from hmmface_cli.cli import options
 from hmmface_cli.cli.app import app
 from hmmface_cli.errors import InputError, naming
+from hmmface_cli.threads import ALL_CORES
 
 
 @app.command(
@@ -24,7 +25,7 @@ def compare_command(
     metrics: options.Metrics = False,
     strangers: options.Strangers = None,
     seed: options.Seed = 0,
-    jobs: options.Jobs = options.ALL_CORES,
+    jobs: options.Jobs = ALL_CORES,
     out: options.Out = None,
     force: options.Force = False,
     as_json: options.Json = False,

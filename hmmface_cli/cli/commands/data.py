@@ -8,6 +8,7 @@ from hmmface_cli.cli import console, options
 from hmmface_cli.cli.app import command_group
 from hmmface_cli.config.presets import DEFAULT_PRESET
 from hmmface_cli.errors import InputError
+from hmmface_cli.threads import ALL_CORES
 
 data = command_group(
     "data", "List, download and check databases.", example="hmmface data check my-photos"
@@ -55,7 +56,7 @@ def check(
     db: Annotated[str | None, typer.Option("--db", metavar="DB", help="The same.")] = None,
     config: options.ConfigName = DEFAULT_PRESET,
     settings: options.Settings = None,
-    jobs: options.Jobs = options.ALL_CORES,
+    jobs: options.Jobs = ALL_CORES,
     as_json: options.Json = False,
 ) -> None:
     """Count a database's images, and find damaged files and duplicates.

@@ -21,11 +21,11 @@ def enroll(
     """Add a person to a model, or more images of one. Nobody else is retrained."""
     from hmmface_cli.cli.showing import show_model
     from hmmface_cli.datasets.entries import image_files
-    from hmmface_cli.imaging.formats import without_image_suffix
+    from hmmface_cli.imaging.formats import has_image_suffix
     from hmmface_cli.recognition.model_file import update_model
     from hmmface_cli.reports.matches import enrolment_line
 
-    if without_image_suffix(person) != person and Path(person).is_file():
+    if has_image_suffix(person) and Path(person).is_file():
         raise InputError(f"{person} is an image; put the person's name before their images")
     files, outcome = image_files(images), ""
 

@@ -9,6 +9,7 @@ from hmmface_cli.cli import options
 from hmmface_cli.cli.app import app
 from hmmface_cli.config.presets import DEFAULT_PRESET
 from hmmface_cli.errors import InputError
+from hmmface_cli.threads import ALL_CORES
 
 
 @app.command("eval", epilog="Example: hmmface eval --db orl -c smoothed --split random:5x20")
@@ -32,7 +33,7 @@ def evaluate_command(
     metrics: options.Metrics = False,
     strangers: options.Strangers = None,
     seed: options.Seed = 0,
-    jobs: options.Jobs = options.ALL_CORES,
+    jobs: options.Jobs = ALL_CORES,
     out: options.Out = None,
     force: options.Force = False,
     as_json: options.Json = False,

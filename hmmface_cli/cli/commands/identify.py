@@ -2,6 +2,7 @@
 
 from hmmface_cli.cli import console, model_options, options
 from hmmface_cli.cli.app import app
+from hmmface_cli.threads import ALL_CORES
 
 
 @app.command(epilog="Example: hmmface identify faces.hmmface new-photos --top 3")
@@ -12,14 +13,13 @@ def identify(
     false_accept_rate: model_options.FalseAcceptRate = None,
     threshold: model_options.Threshold = None,
     closed_set: model_options.ClosedSet = False,
-    jobs: options.Jobs = options.ALL_CORES,
+    jobs: options.Jobs = ALL_CORES,
     as_json: options.Json = False,
 ) -> None:
     """Name the person in each image, or call them a stranger."""
     from hmmface_cli.datasets.entries import image_files
     from hmmface_cli.recognition.model_file import load_model
     from hmmface_cli.reports.matches import matches_document, matches_table
-    from hmmface_cli.reports.terminal import to_rich
 
     model, files = load_model(model_file), image_files(images)
     with console.progress("Identifying") as progress:
@@ -35,4 +35,4 @@ def identify(
     if as_json:
         console.print_json(matches_document(model, files, matches))
     else:
-        console.output.print(to_rich(matches_table(model, files, matches)))
+        console.print_table(matches_table(model, files, matches))

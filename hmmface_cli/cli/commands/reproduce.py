@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from hmmface_cli.cli import console, options
 from hmmface_cli.cli.app import app
+from hmmface_cli.threads import ALL_CORES
 
 Part = Literal["table1", "table2", "table3", "figure9"]
 
@@ -17,7 +18,7 @@ def reproduce_command(
         int, Option("--splits", min=1, max=1000, metavar="N", help="Random splits for each row.")
     ] = 20,
     seed: options.Seed = 0,
-    jobs: options.Jobs = options.ALL_CORES,
+    jobs: options.Jobs = ALL_CORES,
     out: options.Out = None,
     force: options.Force = False,
     as_json: options.Json = False,

@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from hmmface_cli.cli import options
 from hmmface_cli.cli.app import command_group
+from hmmface_cli.threads import ALL_CORES
 
 if TYPE_CHECKING:
     from hmmface_cli.config.section import Section
@@ -35,7 +36,7 @@ def head(
     follow: Annotated[bool, Option("--follow", help="Take a folder as frames of a video.")] = False,
     colour_space: ColourSpace = None,
     settings: options.Settings = None,
-    jobs: options.Jobs = options.ALL_CORES,
+    jobs: options.Jobs = ALL_CORES,
     out: options.Out = None,
     force: options.Force = False,
     as_json: options.Json = False,

@@ -9,6 +9,7 @@ from hmmface_cli.cli import console, options
 from hmmface_cli.cli.app import app
 from hmmface_cli.config.presets import DEFAULT_PRESET
 from hmmface_cli.errors import InputError
+from hmmface_cli.threads import ALL_CORES
 
 Kind = Literal["symbols", "states", "block-height", "overlap", "train-size", "grid"]
 
@@ -48,7 +49,7 @@ def sweep_command(
         str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
     ] = None,
     seed: options.Seed = 0,
-    jobs: options.Jobs = options.ALL_CORES,
+    jobs: options.Jobs = ALL_CORES,
     out: options.Out = None,
     force: options.Force = False,
     as_json: options.Json = False,

@@ -8,6 +8,7 @@ from typer import Option
 from hmmface_cli.cli import console, options
 from hmmface_cli.cli.app import app
 from hmmface_cli.config.presets import DEFAULT_PRESET
+from hmmface_cli.threads import ALL_CORES
 
 
 @app.command(epilog="Example: hmmface train --db my-photos -c best -o faces.hmmface")
@@ -21,7 +22,7 @@ def train(
         bool, Option("--closed-set", help="Save time by calibrating no threshold for strangers.")
     ] = False,
     seed: options.Seed = 0,
-    jobs: options.Jobs = options.ALL_CORES,
+    jobs: options.Jobs = ALL_CORES,
     force: Annotated[
         bool, Option("--force", help="Replace a file even if it holds later enrolments.")
     ] = False,

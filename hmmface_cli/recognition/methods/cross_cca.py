@@ -6,6 +6,7 @@ import numpy as np
 
 from hmmface_cli.arrays import Floats
 from hmmface_cli.config.methods.cross import CrossCcaConfig
+from hmmface_cli.datasets.dataset import GALLERY, PROBE
 from hmmface_cli.errors import InputError
 from hmmface_cli.features.orientations import orientation_histograms
 from hmmface_cli.features.relations import canonical_correlation
@@ -14,7 +15,7 @@ from hmmface_cli.features.vectors import flattened, unit_length
 from hmmface_cli.imaging.lighting import standardized
 from hmmface_cli.recognition.nearest import NearestNeighbour
 from hmmface_cli.recognition.paired import LearningFromPairs
-from hmmface_cli.recognition.samples import GALLERY, PROBE, Samples, modalities_of
+from hmmface_cli.recognition.samples import Samples, modalities_of
 
 Views: TypeAlias = tuple[Subspace, Subspace]
 """For each modality, the canonical directions of every patch."""

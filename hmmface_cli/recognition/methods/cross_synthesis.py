@@ -6,20 +6,14 @@ import numpy as np
 
 from hmmface_cli.arrays import Floats, Integers, bytes_in, stored
 from hmmface_cli.config.methods.cross import CrossSynthesisConfig
+from hmmface_cli.datasets.dataset import GALLERY, PROBE
 from hmmface_cli.features.relations import eigentransformation
 from hmmface_cli.features.subspaces import Subspace
 from hmmface_cli.imaging.lighting import standardized
 from hmmface_cli.recognition.descriptions import IMAGES_AT_ONCE, MEMORY_BUDGET
 from hmmface_cli.recognition.paired import LearningFromPairs
 from hmmface_cli.recognition.recognizer import recognizer_for
-from hmmface_cli.recognition.samples import (
-    GALLERY,
-    PROBE,
-    Features,
-    Samples,
-    at_most,
-    modalities_of,
-)
+from hmmface_cli.recognition.samples import Features, Samples, at_most, modalities_of
 from hmmface_cli.threads import chunks
 
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from hmmface_cli.arrays import Floats, Image
 from hmmface_cli.config.methods.baselines import HogConfig
+from hmmface_cli.datasets.dataset import GALLERY, PROBE
 from hmmface_cli.features.orientations import orientation_histograms
 from hmmface_cli.features.vectors import flattened, unit_length
 from hmmface_cli.recognition.nearest import NearestNeighbour
-from hmmface_cli.recognition.samples import GALLERY, PROBE, Samples, modalities_of
+from hmmface_cli.recognition.samples import Samples, modalities_of
 
 
 class Hog(NearestNeighbour[HogConfig, Floats, Floats]):
