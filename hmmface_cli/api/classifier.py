@@ -99,17 +99,23 @@ class FaceClassifier:
         return self.model_.score(self._images(X), jobs=self._parameters["jobs"])[:, self._columns]
 
     def _images(self, X: Any) -> Any:
-        if self._flat_shape is None or len(getattr(X, "shape", ())) != 2:
+        if len(getattr(X, "shape", ())) != 2:
             return X
+        if self._flat_shape is None:
+            raise InputError("put a single image in a list; for rows of pixels give dataset__shape")
         if X.shape[1] != math.prod(self._flat_shape):
-            raise InputError(f"rows of {X.shape[1]} pixels are not images of {self._flat_shape}")
+            raise InputError(
+                f"rows of {X.shape[1]} pixels are not images of {self._flat_shape}; "
+                "put a single image in a list"
+            )
         return list(np.reshape(np.asarray(X), (-1, *self._flat_shape)))
 
 
 def _flat_shape(X: Any, stated: tuple[int, int] | None) -> tuple[int, int] | None:
-    """The shape of the images, if each is a row of `X`."""
-    if len(getattr(X, "shape", ())) != 2:
-        return None
+    """The shape of an image that comes as a row of a matrix, if it is known."""
+    shape: Any = getattr(X, "shape", ())
+    if len(shape) != 2:
+        return stated or (shape[1:] if len(shape) == 3 else None)
     side = math.isqrt(X.shape[1])
     if stated is None and side * side != X.shape[1]:
         raise InputError(f"{X.shape[1]} pixels are no square; give dataset__shape=(rows, columns)")

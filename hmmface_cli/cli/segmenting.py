@@ -14,9 +14,11 @@ from hmmface_cli.config.section import Section
 from hmmface_cli.config.segmentation import HeadConfig, LipsConfig
 from hmmface_cli.datasets.entries import image_files
 from hmmface_cli.errors import InputError
+from hmmface_cli.files import check_apart
 from hmmface_cli.imaging.reading import read_picture
 from hmmface_cli.imaging.video import Frame, is_clip, read_frames, still_frames
 from hmmface_cli.outputs import DOCUMENT
+from hmmface_cli.reports.destinations import listed_files
 from hmmface_cli.reports.segment_folder import filling, stems
 from hmmface_cli.reports.segment_pictures import Finding, save_still, saving_clip, saving_still
 from hmmface_cli.reports.segment_results import Record, Results, head_record, lip_record
@@ -43,9 +45,20 @@ class Output(NamedTuple):
 
 @contextmanager
 def reporting(
-    subject: str, config: Section, out: Path | None, *, force: bool, as_json: bool
+    subject: str,
+    sources: Sequence[str],
+    config: Section,
+    out: Path | None,
+    *,
+    force: bool,
+    as_json: bool,
 ) -> Iterator[Output]:
     """Gather results, then print them and fill the folder."""
+    if out is not None:
+        earlier = listed_files(out)
+        for source in map(Path, sources):
+            if source.name in earlier:
+                check_apart(out / source.name, source)
     about = {"config": config.model_dump(mode="json")}
     with SpooledTemporaryFile(1 << 16, "w+", encoding="utf-8") as store:
         results = Results(store, subject)

@@ -2,6 +2,7 @@
 
 import pkgutil
 from collections.abc import Mapping
+from contextvars import ContextVar
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -20,6 +21,11 @@ from hmmface_cli.errors import InputError, naming
 
 Source = str | Path | Mapping[str, Any] | Config
 
+MAX_FILES = 8
+
+_reading: ContextVar[tuple[Path, ...]] = ContextVar("reading", default=())
+"""The files that are being read, each named by the one before."""
+
 
 def load_config(
     source: Source = DEFAULT_PRESET, overrides: Mapping[str, Any] | None = None
@@ -34,12 +40,7 @@ def load_config(
     elif isinstance(source, Mapping):
         config = _from_tree(source)
     else:
-        path = Path(source)
-        if str(source).lower() in presets() or not (path.suffix or path.is_file()):
-            path = _preset(str(source))
-        tree = read_yaml(path)
-        with naming(source):
-            config = _from_tree(tree)
+        config = _from_file(str(source))
     return _from_tree(overridden(config, overrides), config) if overrides else config
 
 
@@ -52,32 +53,39 @@ def schemas() -> dict[str, type[Config]]:
     return {name: schema for name, schema in named.items() if isinstance(name, str)}
 
 
+def _from_file(name: str) -> Config:
+    """A preset, or a file. One that a file names is sought beside that file."""
+    outer = _reading.get()
+    path = presets().get(name.lower()) or (outer[-1].parent / name if outer else Path(name))
+    if not (path.suffix or path.is_file()):
+        raise InputError(f"no preset or config file {name}; {suggestion(name, list(presets()))}")
+    if len(outer) == MAX_FILES or path in outer:
+        raise InputError(f"{name}: configs name one another in a circle, or over {MAX_FILES} deep")
+    tree, token = read_yaml(path), _reading.set((*outer, path))
+    try:
+        with naming(name):
+            return _from_tree(tree)
+    finally:
+        _reading.reset(token)
+
+
 def _from_tree(tree: Mapping[str, Any], base: Config | None = None) -> Config:
-    settings = _extended(tree)
-    if extended := tree.get("extends"):
-        base = load_config(_preset(str(extended)))
+    settings = {key: value for key, value in tree.items() if value is not None}
+    if "extends" in settings:
+        base = _from_file(str(settings.pop("extends")))
+        settings = _laid_over(base.model_dump(mode="json"), settings)
     method = str(settings.get("method", "hmm")).lower()
     if method not in schemas():
         raise InputError(f"method: no method {method}; {suggestion(method, sorted(schemas()))}")
     return without_idle_settings(validate(schemas()[method], settings | {"method": method}), base)
 
 
-def _extended(tree: Mapping[str, Any]) -> dict[str, Any]:
-    """`tree` laid over the preset that it `extends`, section by section."""
-    settings = {key: value for key, value in tree.items() if value is not None}
-    if "extends" not in settings:
-        return settings
-    base = _extended(read_yaml(_preset(str(settings.pop("extends")))))
+def _laid_over(base: dict[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Section by section."""
     for key, value in settings.items():
         both_sections = isinstance(value, dict) and isinstance(base.get(key), dict)
         base[key] = base[key] | value if both_sections else value
     return base
-
-
-def _preset(name: str) -> Path:
-    if name.lower() not in presets():
-        raise InputError(f"no preset or config file {name}; {suggestion(name, list(presets()))}")
-    return presets()[name.lower()]
 
 
 def _descendants(parent: type[Config]) -> list[type[Config]]:
@@ -86,9 +94,9 @@ def _descendants(parent: type[Config]) -> list[type[Config]]:
 
 def _inner(source: Any) -> Config:
     if not isinstance(source, str | Mapping | Config):
-        raise InputError("expected a preset's name or a method's settings")
+        raise InputError("expected a preset's name, a file or a method's settings")
     return load_config({"extends": source} if isinstance(source, str) else source)
 
 
 InnerConfig = Annotated[SerializeAsAny[Config], BeforeValidator(_inner)]
-"""A field that holds another method's config, written out or as a preset's name."""
+"""A field that holds another method's config, written out or by the name of a preset or file."""

@@ -38,9 +38,9 @@ def overridden(settings: Section, overrides: Mapping[str, Any]) -> dict[str, Any
 
 
 def _section(node: Any, part: str) -> Any:
-    """What `node` holds under `part`. A preset that was just named there is opened."""
+    """What `node` holds under `part`. A config that was just named there is opened."""
     place: Any = int(part) if isinstance(node, list) else part
     child = node[place] if isinstance(node, list) else node.setdefault(part, {})
-    if isinstance(child, str) and child.lower() in presets():
+    if isinstance(child, str) and (child.lower() in presets() or child.endswith((".yaml", ".yml"))):
         node[place] = {"extends": child}
     return node[place]

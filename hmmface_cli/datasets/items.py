@@ -47,13 +47,13 @@ def file_item(person: str, entry: Entry, condition: str | None = None) -> Item:
 
 
 def in_order(items: Sequence[Item]) -> list[Item]:
-    """By person and modality, then in natural order of their conditions and names."""
+    """By person and modality, probes last, then in natural order of conditions and names."""
     people = sorted({item.person for item in items}, key=natural_order)
     place = {person: index for index, person in enumerate(people)}
 
     def key(item: Item) -> tuple[object, ...]:
         condition = natural_order(item.condition or "")
         path = list(map(natural_order, without_image_suffix(item.name).split("/")))
-        return place[item.person], item.modality, condition, path, item.name
+        return place[item.person], item.modality, item.role == "probe", condition, path, item.name
 
     return sorted(items, key=key)

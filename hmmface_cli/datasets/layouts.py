@@ -55,6 +55,12 @@ def labelled(
     return list(map(file_item, people, entries))
 
 
+def numbered_name(entry: Entry) -> str | None:
+    """What comes before the number in a name such as anna_01."""
+    match = _NUMBERED_NAME.fullmatch(entry.stem)
+    return match[1] if match and not entry.stem.isdecimal() else None
+
+
 def _named_people(entries: Sequence[Entry], one_each: bool) -> list[str] | None:
     stems = [entry.stem for entry in entries]
     matches = list(map(_NUMBERED_NAME.fullmatch, stems))

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.datasets.entries import Entry
 from hmmface_cli.datasets.items import TEST_ROLES, Item, Listing, Role, file_item
-from hmmface_cli.datasets.layouts import labelled
+from hmmface_cli.datasets.layouts import labelled, numbered_name
 from hmmface_cli.errors import InputError
 
-_GALLERY = re.compile(r"gallery|train(ing)?|enroll?(ment)?", re.IGNORECASE)
-_PROBES = re.compile(r"probes?|test(ing)?|query|queries", re.IGNORECASE)
+_SET = r"([ _-]?(data|set|images?|imgs?|faces|photos))?"
+_GALLERY = re.compile(r"(gallery|train(ing)?|enroll?(ment)?)" + _SET, re.IGNORECASE)
+_PROBES = re.compile(r"(probes?|test(ing)?|valid(ation)?|val|query|queries)" + _SET, re.IGNORECASE)
+_UNLABELLED = re.compile("known" + _SET + "/unknown" + _SET, re.IGNORECASE)
 _VISIBLE = re.compile(r"photo(graph)?s?|vis(ible)?|rgb|colou?r", re.IGNORECASE)
 _OTHER = re.compile(r"sketch(es)?|n?ir|(near[ _-]?)?infrared|thermal|depth", re.IGNORECASE)
 _CUHK_FOLDER = re.compile(r"(train|test)ing[ _-]?(photo|sketch)", re.IGNORECASE)
@@ -21,15 +23,13 @@ def two_part_listing(entries: Sequence[Entry], config: DatasetConfig) -> Listing
     """The listing of a folder whose subfolders are modalities or roles, if this is one."""
     if all(len(entry.parts) > 1 and _CUHK_FOLDER.match(entry.parts[0]) for entry in entries):
         return Listing([_cuhk_item(entry) for entry in entries], (), ("photo", "sketch"))
+    if config.pattern is None and (listing := _roles_within_people(entries)):
+        return listing
     folders = sorted({entry.parts[0] for entry in entries if len(entry.parts) > 1})
     names = _two_folders(folders, config)
     if names is None:
-        if config.pattern is None and _people_lie_deeper(entries, len(folders)):
-            raise InputError(
-                f"{_some(folders)} hold the same subfolders. If those are the people, set "
-                "dataset.gallery and dataset.probe to two of these, or pool them with "
-                "--set 'dataset.pattern=/([^/]+)/'; if not, --set 'dataset.pattern=^([^/]+)/'"
-            )
+        if config.pattern is None:
+            _check_that_they_are_people(folders, entries)
         return None
     for entry in entries:
         if len(entry.parts) == 1:
@@ -56,11 +56,39 @@ def directed(listing: Listing, config: DatasetConfig) -> Listing:
     return listing._replace(items=items, modality_names=names)
 
 
-def _people_lie_deeper(entries: Sequence[Entry], folders: int) -> bool:
-    """Whether a few folders, such as sessions, share more subfolders than their own number."""
-    nested = {entry.parts[:2] for entry in entries if len(entry.parts) > 2}
-    subfolders = Counter(name for _, name in nested)
-    return sum(count > 1 for count in subfolders.values()) > folders
+def _roles_within_people(entries: Sequence[Entry]) -> Listing | None:
+    """anna/train/1.png and anna/test/1.png"""
+    items = []
+    for entry in entries:
+        folder = entry.parts[1] if len(entry.parts) > 2 else ""
+        if not (_GALLERY.fullmatch(folder) or _PROBES.fullmatch(folder)):
+            return None
+        role = TEST_ROLES[bool(_PROBES.fullmatch(folder))]
+        items.append(file_item(entry.parts[0], entry)._replace(role=role))
+    return Listing(items) if len({item.role for item in items}) == 2 else None
+
+
+def _check_that_they_are_people(folders: Sequence[str], entries: Sequence[Entry]) -> None:
+    """A few folders that have more names in common than their own number may be sessions."""
+    if _UNLABELLED.fullmatch("/".join(folders)):
+        raise InputError(
+            f"{_some(folders)} are no people: give --db the first, and the second to identify"
+        )
+    subfolders = {(entry.parts[0], entry.parts[1]) for entry in entries if len(entry.parts) > 2}
+    files = {
+        (entry.parts[0], numbered_name(entry) or "") for entry in entries if len(entry.parts) == 2
+    }
+    for what, inside, pattern in [
+        ("subfolders", subfolders, "/([^/]+)/"),
+        ("names", files, r"^(.+?)[ _.(-]*[0-9]+\)?\."),
+    ]:
+        counts = Counter(name for _, name in inside if name)
+        if sum(count > 1 for count in counts.values()) > len(folders):
+            raise InputError(
+                f"{_some(folders)} hold the same {what}. If those are the people, set "
+                "dataset.gallery and dataset.probe to two of these, or pool them with "
+                f"--set 'dataset.pattern={pattern}'; if not, --set 'dataset.pattern=^([^/]+)/'"
+            )
 
 
 def _two_folders(folders: Sequence[str], config: DatasetConfig) -> tuple[str, str] | None:

@@ -111,7 +111,10 @@ class HiddenMarkovModels:
 
     def decode(self, sequences: Iterable[ArrayLike], *, model: int = 0) -> list[Integers]:
         """Each sequence's likeliest states in one model, counted as in `labels_`."""
-        bank, data = take(self._fitted(), np.array([model])), self._encoded(sequences)
+        bank, data = self._fitted(), self._encoded(sequences)
+        if model not in range(len(self.labels_)):
+            raise InputError(f"model: expected 0 to {len(self.labels_) - 1}, not {model!r}")
+        bank = take(bank, np.array([model]))
         return np.split(bank.decode(data).states, data.bounds[1:-1])
 
     def parameters(self) -> tuple[Floats, Floats, Floats | Mixtures]:

@@ -29,6 +29,8 @@ def save_model(model: FaceModel, path: str | Path, *, force: bool = True) -> Non
 
     Without `force`, only a model that is as training left it is replaced.
     """
+    if not isinstance(model, FaceModel):
+        raise InputError("expected a FaceModel; a fitted classifier has one as model_")
     check_replaceable(Path(path))
     with _lock(Path(path)):
         check_replaceable(Path(path), force=force)

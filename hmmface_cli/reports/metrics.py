@@ -36,13 +36,13 @@ def metric_tables(named: Named) -> Iterator[Table]:
     if open_set:
         headings, rows = _quoted(open_set, "Alarms")
         strangers = max(each.judgement.strangers for each in named.values() if each.judgement)
-        if headings:
-            yield Table(
-                "open-set",
-                f"Open set, {strangers:,} strangers: rightly named at fixed false alarm rates",
-                [Column("Method"), *headings],
-                [[name, *cells] for name, cells in rows.items()],
-            )
+        yield Table(
+            "open-set",
+            f"Open set, {strangers:,} strangers: rightly named at fixed false alarm rates",
+            [Column("Method"), *headings],
+            [[name, *cells] for name, cells in rows.items()],
+            [] if headings else ["The strangers have too few probes to measure even 10%."],
+        )
     yield from _group_table("conditions", "Condition", named, lambda details: details.conditions)
     yield from _group_table("people", "Person", named, lambda details: details.people)
 

@@ -114,3 +114,11 @@ def test_misuse_is_named(dataset):
         FaceClassifier(jobs=None).fit(dataset.images, dataset.labels)
     with pytest.raises(InputError, match="dataset__shape"):
         FaceClassifier().fit(np.zeros((2, 1200)), [1, 2])
+
+
+def test_rows_of_pixels_are_never_taken_for_one_image(dataset):
+    stack = np.array(dataset.images)
+    fitted = FaceClassifier().fit(stack, dataset.labels)
+    assert (fitted.predict(stack.reshape(len(stack), -1)) == fitted.predict(stack)).all()
+    with pytest.raises(InputError, match="single image in a list"):
+        FaceClassifier().fit(list(stack), dataset.labels).predict(stack[0])

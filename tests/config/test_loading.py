@@ -147,3 +147,37 @@ def test_the_symbol_rule_takes_any_number_of_features():
 def test_an_override_reaches_into_a_preset_that_another_names():
     config = load_config("fusion", {"parts.0": "paper", "parts.0.model.states": 3})
     assert config.parts[0] == load_config("paper", {"model.states": 3})
+
+
+@pytest.mark.parametrize(
+    ("preset", "key", "value"),
+    [
+        ("paper", "model.components", 3),
+        ("paper", "features.count", 3),
+        ("paper", "training.relevance", 1),
+        ("paper", "training.refinement_steps", 1),
+        ("paper", "blocks.side_overlap", 1),
+        ("gaussian", "quantization.symbols", 64),
+        ("gaussian", "model.smoothing", 1),
+        ("gaussian", "features.coefficients", "sigma1"),
+    ],
+)
+def test_a_setting_without_effect_is_refused(preset, key, value):
+    with pytest.raises(InputError, match=f"{key}: has no effect unless"):
+        load_config(preset, {key: value})
+
+
+def test_a_presets_own_settings_may_fall_idle():
+    changed = load_config("gaussian", {"model.emissions": "discrete"})
+    assert changed.model.components == 1
+    assert changed == load_config({"extends": "gaussian", "model": {"emissions": "discrete"}})
+    assert changed == load_config(changed.model_dump(mode="json"))
+
+
+def test_a_file_extends_the_one_beside_it(tmp_path):
+    (tmp_path / "base.yaml").write_text("extends: paper\nmodel: {states: 3}")
+    expected = load_config("paper", {"model.states": 3})
+    assert load_config(written(tmp_path, "extends: base.yaml")) == expected
+    assert load_config(written(tmp_path, "method: fusion\nparts: base.yaml")).parts == (expected,)
+    with pytest.raises(InputError, match="in a circle"):
+        load_config(written(tmp_path, "extends: mine.yaml"))

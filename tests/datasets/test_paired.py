@@ -92,3 +92,35 @@ def test_background_and_test_people_are_disjoint(request, name):
     assert not set(background) & set(gallery)
     np.testing.assert_array_equal(gallery, probes)
     assert all("sketch" in dataset.files[index] for index in dataset.protocol.probes)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("train/{}/1.pgm", "test/{}/1.pgm"),
+        ("train_images/{}_1.pgm", "test_images/{}_1.pgm"),
+        ("training-data/{}/1.pgm", "val/{}7.pgm"),
+        ("{}/train/1.pgm", "{}/test/1.pgm"),
+    ],
+)
+def test_folders_for_training_and_testing_are_no_people(tmp_path, names):
+    gallery, probes = ([name.format(person) for person in ("anna", "bo")] for name in names)
+    dataset = load_dataset(write_files(tmp_path, gallery + probes))
+    assert dataset.people == ("anna", "bo")
+    assert roles(dataset) == [gallery, gallery, probes]
+    assert dataset.files[0] == gallery[0]
+
+
+@pytest.mark.parametrize("name", ["{}_01.pgm", "{}/1.pgm"])
+def test_sessions_get_a_pattern_that_pools_them(tmp_path, name):
+    people = ("anna", "bo", "cy")
+    write_files(tmp_path, [f"day{day}/{name.format(each)}" for day in "12" for each in people])
+    with pytest.raises(InputError, match="day1, day2 hold the same") as refusal:
+        load_dataset(tmp_path)
+    pattern = str(refusal.value).split("'")[1].removeprefix("dataset.pattern=")
+    assert load_dataset(tmp_path, DatasetConfig(pattern=pattern)).people == people
+
+
+def test_known_and_unknown_are_no_people(tmp_path):
+    with pytest.raises(InputError, match="no people"):
+        load_dataset(write_files(tmp_path, ["known/anna.pgm", "unknown/1.pgm"]))

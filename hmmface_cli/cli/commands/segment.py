@@ -49,7 +49,7 @@ def head(
     from hmmface_cli.config.segmentation import HeadConfig
 
     config = _chosen(HeadConfig, colour_space, settings)
-    with reporting("head", config, out, force=force, as_json=as_json) as output:
+    with reporting("head", images, config, out, force=force, as_json=as_json) as output:
         segment_heads(images, config, output, follow=follow, jobs=jobs)
 
 
@@ -80,7 +80,7 @@ def lips(
 
     config = _chosen(LipsConfig, colour_space, settings)
     start = None if box is None else parse_box(box)
-    with reporting("lips", config, out, force=force, as_json=as_json) as output:
+    with reporting("lips", [source], config, out, force=force, as_json=as_json) as output:
         segment_lips(source, start, config, output)
 
 
