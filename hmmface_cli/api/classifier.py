@@ -60,6 +60,8 @@ class FaceClassifier:
     def fit(self, X: Sources, y: ArrayLike) -> Self:
         settings = {key.replace("__", "."): value for key, value in self._parameters.items()}
         source, jobs = settings.pop("config"), settings.pop("jobs")
+        if stray := {key for key in settings if key.startswith("dataset.")} - {"dataset.shape"}:
+            raise InputError(f"{min(stray)}: has no effect, as the images are given")
         config = load_config(source, settings)
         labels = np.asarray(y)
         if labels.ndim != 1:

@@ -1,6 +1,7 @@
 """Results go to standard output; progress and errors go to standard error."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,9 +17,16 @@ from hmmface_cli.threads import Progress
 if TYPE_CHECKING:
     from hmmface_cli.reports.table import Table
 
+
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """A reader such as `head` has seen enough. Files still get written."""
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 # Users' text is never read as markup or emoji codes.
-output = Console(markup=False, emoji=False, highlight=False)
-messages = Console(markup=False, emoji=False, highlight=False, stderr=True)
+output = _Console(markup=False, emoji=False, highlight=False)
+messages = _Console(markup=False, emoji=False, highlight=False, stderr=True)
 
 
 def say(line: str) -> None:
@@ -42,8 +50,11 @@ def print_table(table: "Table") -> None:
 
 
 def print_json(document: Any) -> None:
-    json.dump(document, sys.stdout, indent=2, allow_nan=False)
-    print()
+    try:
+        json.dump(document, sys.stdout, indent=2, allow_nan=False)
+        print(flush=True)
+    except BrokenPipeError:
+        output.on_broken_pipe()
 
 
 @contextmanager

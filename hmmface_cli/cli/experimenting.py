@@ -89,23 +89,15 @@ class Session:
             spent = {"reading_seconds": reading, "compilation_seconds": compiling}
             report.document.setdefault("timing", {}).update(spent)
             report.document.update(provenance(), synthetic=report.synthetic)
-        try:
-            self._print(report, tables)
-        finally:  # A closed pipe must not lose the files.
-            if self._out is not None:
-                self._write(report, self._out)
-
-    def _print(self, report: Report, tables: int | None) -> None:
         if self._as_json:
             console.print_json(report.document)
-            return
-        from hmmface_cli.reports.terminal import report_to_rich
+        else:
+            from hmmface_cli.reports.terminal import report_to_rich
 
-        console.output.print(report_to_rich(report.tables[:tables], report.synthetic))
+            console.output.print(report_to_rich(report.tables[:tables], report.synthetic))
+        if self._out is not None:
+            from hmmface_cli.reports.folder import write_report
 
-    def _write(self, report: Report, folder: Path) -> None:
-        from hmmface_cli.reports.folder import write_report
-
-        page = write_report(report, folder, force=self._force, inputs=self._inputs)
-        if not self._as_json:
-            console.note(f"Wrote {page} and the files beside it.")
+            page = write_report(report, self._out, force=self._force, inputs=self._inputs)
+            if not self._as_json:
+                console.note(f"Wrote {page} and the files beside it.")

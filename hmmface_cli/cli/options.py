@@ -1,12 +1,20 @@
 """The options that several commands share."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Option
+from typer import BadParameter, Option
 
 if TYPE_CHECKING:
     from hmmface_cli.config.base import Config
+
+
+def destination(text: str) -> Path:
+    """A shell leaves the ~ of --out=~/x as it is, and makes nothing of an unset variable."""
+    if not text:
+        raise BadParameter("the name is empty")
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises on an unknown ~name)
 
 
 Database = Annotated[
@@ -48,7 +56,9 @@ Seed = Annotated[int, Option("--seed", min=0, help="The seed of random splits.")
 Jobs = Annotated[
     int, Option("--jobs", "-j", min=1, max=1024, help="Cores to use. Results do not depend on it.")
 ]
-Out = Annotated[Path | None, Option("--out", metavar="DIR", help="Write the results here.")]
+Out = Annotated[
+    Path | None, Option("--out", parser=destination, metavar="DIR", help="Write the results here.")
+]
 Force = Annotated[bool, Option("--force", help="Replace existing results.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
 

@@ -4,6 +4,15 @@ from hmmface_cli.config.base import Config
 from hmmface_cli.errors import InputError
 
 
+class IdleSettingError(InputError):
+    def __init__(self, key: str, condition: str) -> None:
+        super().__init__(f"{key}: has no effect unless {condition}")
+        self.key, self.condition = key, condition
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return type(self), (self.key, self.condition)
+
+
 def without_idle_settings(config: Config, base: Config | None) -> Config:
     """Refuse an idle setting, or put it back to its default if it merely came from `base`."""
     for key, condition in config.idle_keys().items():
@@ -13,6 +22,6 @@ def without_idle_settings(config: Config, base: Config | None) -> Config:
         if value == default:
             continue
         if value != getattr(getattr(base, part, None), name, default):
-            raise InputError(f"{key}: has no effect unless {condition}")
+            raise IdleSettingError(key, condition)
         config = config.model_copy(update={part: section.model_copy(update={name: default})})
     return config

@@ -115,10 +115,10 @@ def images_among(entries: Sequence[Entry]) -> list[Entry]:
     return list(filter(is_image, others))
 
 
-def image_files(paths: Iterable[str | Path]) -> list[str]:
+def image_files(paths: str | Path | Iterable[str | Path]) -> list[str]:
     """Files as they are given, and in place of each folder its images, in natural order."""
     files = []
-    for path in map(str, paths):
+    for path in map(str, [paths] if isinstance(paths, str | Path) else paths):
         if not Path(path).is_dir():
             files.append(path)
             continue

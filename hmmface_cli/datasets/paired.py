@@ -86,7 +86,8 @@ def _check_that_they_are_people(folders: Sequence[str], entries: Sequence[Entry]
         if sum(count > 1 for count in counts.values()) > len(folders):
             raise InputError(
                 f"{_some(folders)} hold the same {what}. If those are the people, set "
-                "dataset.gallery and dataset.probe to two of these, or pool them with "
+                "dataset.gallery and dataset.probe to two of these, with dataset.background=0 to "
+                "test everybody, or pool them with "
                 f"--set 'dataset.pattern={pattern}'; if not, --set 'dataset.pattern=^([^/]+)/'"
             )
 

@@ -117,8 +117,8 @@ def _check_widths(
         if header is None and len(row.cells) > len(required):
             wanted = " and ".join(headings[0] for headings in required)
             raise InputError(
-                f"{path}, line {row.line}: {len(row.cells)} columns need a header, with {wanted} "
-                "above those to be read"
+                f"{path}, line {row.line}: {len(row.cells)} columns; head those that are to be "
+                f"read {wanted}"
             )
         if header is not None and len(row.cells) > len(header):
             raise InputError(

@@ -97,4 +97,5 @@ def evaluate_model(
         judge.add(trial.scores, trial.scores)
         details.judgement = judge.judgement(len(np.unique(dataset.labels[probes[~enrolled]])))
     used = model.config.model_copy(update={"split": split or UNSEEN})
-    return Result(used, dataset, seed, [trial.run], trial.run.probes, details)
+    run = trial.run._replace(training_images=model.training_images)
+    return Result(used, dataset, seed, [run], run.probes, details)

@@ -78,6 +78,9 @@ def default_values(kind: str, config: Config, dataset: Dataset) -> str:
     if kind == "train-size" and dataset.modalities is not None:
         step = max(len(dataset.people) // 10, 2)
         return f"{step}-{max(len(dataset.people) - step, step)}:{step}"
+    if kind == "train-size" and dataset.protocol is not None:  # Its own probes never train.
+        sizes = np.unique(dataset.labels[dataset.protocol.gallery], return_counts=True)[1]
+        return f"1-{min(sizes.min(), 10)}"
     if kind == "train-size":
         return f"1-{np.clip(np.bincount(dataset.labels).max() - 1, 1, 10)}"
     return {"symbols": SYMBOL_COUNTS, "states": "1-12", "block-height": "2-12"}[kind]

@@ -1,6 +1,6 @@
 """Try every setting of a grid, and say how well choosing the best of them works."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hmmface_cli.config.base import Config
+from hmmface_cli.config.idle import IdleSettingError
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.errors import InputError
 from hmmface_cli.experiments.batches import run_cases
@@ -93,9 +94,15 @@ def _plan(
     if split is not None:
         base = base.model_copy(update={"split": split})
     possible, cases, skipped = [], [], []
+    planned, idle_points = set(), Counter[str]()
     for point in points(grid):
         try:
-            config = config_at(base, point)
+            config, idle = _effective(base, point)
+            idle_points.update(idle)
+            settings = config.model_dump_json()
+            if idle and settings in planned:
+                raise InputError(idle[0])
+            planned.add(settings)
             dataset = dataset_for(config)
             text = split_text(config, dataset, config.split if split_varies else split)
             cases.append(Case(config, dataset, splits_of(text, dataset, seed)))
@@ -104,7 +111,22 @@ def _plan(
             skipped.append(Skipped(point, str(error)))
     if not cases:
         raise InputError(skipped[0].reason)
+    for reason, count in idle_points.items():
+        if count == len(cases) + len(skipped):
+            raise InputError(reason)
     return possible, cases, skipped
+
+
+def _effective(base: Config, point: Point) -> tuple[Config, list[str]]:
+    """A point's config without the keys that have no effect there, and why they have none."""
+    try:
+        return config_at(base, point), []
+    except IdleSettingError as error:
+        if error.key not in point:
+            raise
+        rest = {key: value for key, value in point.items() if key != error.key}
+        config, others = _effective(base, rest)
+        return config, [str(error), *others]
 
 
 def _contest_of(config: Config) -> tuple[object, ...]:

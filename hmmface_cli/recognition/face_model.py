@@ -1,9 +1,11 @@
 """A model as its user holds it: people who can be identified, verified, enrolled and forgotten."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -63,6 +65,12 @@ class FaceModel:
     def digests(self) -> frozenset[str]:
         """The digest of every image that the model has learnt from."""
         return frozenset(self.background_images).union(*self.enrolled_images.values())
+
+    @property
+    def training_images(self) -> int:
+        """How many images it has learnt from, with twins counted apart."""
+        enrolled = Counter(chain.from_iterable(self.enrolled_images.values()))
+        return (enrolled | Counter(self.background_images)).total()
 
     def score(self, images: Sources, *, jobs: int = 1) -> Floats:
         """(images, people), higher for more alike."""

@@ -96,7 +96,10 @@ def _lock(path: Path) -> AbstractContextManager[Any]:
     from filelock import FileLock
 
     target = path.resolve()
-    return FileLock(target.with_name(f".{target.name}.lock"))
+    lock = target.with_name(f".{target.name}.lock")
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    lock.touch()  # FileLock would wait for ever for one that cannot be made.
+    return FileLock(lock)
 
 
 def _write(model: FaceModel, path: Path) -> None:

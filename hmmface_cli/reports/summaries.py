@@ -57,6 +57,8 @@ def _notes(result: Result) -> list[str]:
     notes = [TIMES_NOTE]
     if result.twins:
         notes += ["A twin probe is a photograph that is also among the training images."]
+    if result.dataset.modalities is not None:
+        notes += ["Background people are not tested; dataset.background sets how many there are."]
     if strangers := sum(run.strangers for run in result.runs):
         notes += [f"{strangers:,} probes of people who are not enrolled count towards no rate."]
     return notes

@@ -110,7 +110,7 @@ def _skipped(sweep: Sweep) -> Iterator[Table]:
     if reasons:
         columns = [Column("Reason"), Column("Settings", COUNT), Column("The first")]
         rows = [(reason, len(points), _point_text(points[0])) for reason, points in reasons.items()]
-        yield Table("skipped", "Skipped as impossible", columns, rows)
+        yield Table("skipped", "Skipped", columns, rows)
 
 
 def _winners(sweep: Sweep) -> Iterator[Table]:

@@ -16,7 +16,8 @@ from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.experiments.evaluation import evaluate
 from hmmface_cli.features.orientations import orientation_histograms
 from hmmface_cli.features.relations import canonical_correlation, eigentransformation
-from hmmface_cli.recognition.recognizer import Samples, recognizer_for
+from hmmface_cli.recognition.recognizer import recognizer_for
+from hmmface_cli.recognition.samples import Samples
 from tests.benchmarks.timing import best_seconds, report
 
 INNER_FACE = "image.box=0.3,0.42,0.7,0.8"

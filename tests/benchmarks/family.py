@@ -8,7 +8,8 @@ from hmmlearn.hmm import GMMHMM, GaussianHMM
 from hmmface_cli import HiddenMarkovModels
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.recognition.recognizer import Samples, recognizer_for
+from hmmface_cli.recognition.recognizer import recognizer_for
+from hmmface_cli.recognition.samples import Samples
 from tests.benchmarks.kernels import OWNERS, TRAINING
 from tests.benchmarks.timing import best_seconds, report, seconds
 

@@ -58,7 +58,7 @@ def test_a_list_may_hold_its_own_split_and_a_typed_one_outranks_it(hmmface, face
 @pytest.mark.parametrize(
     ("header", "row", "cause"),
     [
-        ("path,first name,last name", "{},Smith,{}", "3 columns need a header"),
+        ("path,first name,last name", "{},Smith,{}", "3 columns; head those"),
         ("path,label", "{},Smith, {}", "more cells than headings"),
         ("path,label,split", "{},{},val\nbo/1.pgm,bo,train", "not 'val'"),
     ],
@@ -75,10 +75,25 @@ def test_a_number_with_a_leading_zero_is_a_name(hmmface, faces):
     assert "from 3 images" in trained.out
 
 
-def test_a_closed_pipe_loses_no_results(faces, tmp_path):
-    command = ["eval", "--db", faces, "--split", "first:2", "--out", tmp_path / "out"]
+@pytest.mark.parametrize("form", [(), ("--json",)])
+def test_a_closed_pipe_loses_no_results(faces, tmp_path, form):
+    command = ["eval", "--db", faces, "--split", "first:2", "--out", tmp_path / "out", *form]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-m", "hmmface_cli", *command], **pipes) as child:
         child.stdout.close()
         assert b"Traceback" not in child.stderr.read()
+    assert child.returncode == 0
     assert (tmp_path / "out" / "report.html").exists()
+
+
+def test_an_output_may_start_with_a_tilde_but_not_be_empty(hmmface, faces, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert hmmface("train", "--db", faces, "--output=~/m.hmmface").status == 0
+    assert (tmp_path / "m.hmmface").exists()
+    assert hmmface("eval", "--db", "demo", "--out", "").status == 2
+
+
+def test_the_default_training_sizes_leave_a_test_folder_alone(hmmface, tmp_path):
+    write_files(tmp_path, [f"{part}/{file}" for part in ("train", "test") for file in FILES])
+    results = hmmface("sweep", "train-size", "--db", tmp_path, "-j", 1, "--json").json["results"]
+    assert [each["config"]["split"] for each in results] == ["first:1", "first:2", "first:3"]

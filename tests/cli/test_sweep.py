@@ -90,3 +90,13 @@ def test_a_sweep_leaves_other_results_alone(hmmface, faces, tmp_path):
     (tmp_path / "results.json").write_text("{}")
     outcome = hmmface("sweep", "states", "--db", faces, "--out", tmp_path)
     assert (outcome.status, [path.name for path in tmp_path.iterdir()]) == (2, ["results.json"])
+
+
+def test_a_key_is_tried_once_where_it_has_no_effect(hmmface):
+    command = ("sweep", "grid", "--db=demo", "--set=dataset.people=3", "-j1")
+    command += ("--vary", "training.relevance=2,8")
+    results = hmmface(*command, "--vary", "training.adaptation=none,map", "--json").json["results"]
+    tried = [each["config"]["training"] for each in results]
+    settings = sorted((each["adaptation"], each["relevance"]) for each in tried)
+    assert settings == [("map", 2), ("map", 8), ("none", 4)]
+    assert "has no effect unless" in hmmface(*command).err

@@ -14,7 +14,14 @@ def explain(
     model_file: model_options.ModelFile,
     image: model_options.OneImage,
     output: Annotated[
-        Path, Option("--output", "-o", metavar="PICTURE", help="A PNG, SVG or PDF file.")
+        Path,
+        Option(
+            "--output",
+            "-o",
+            parser=options.destination,
+            metavar="PICTURE",
+            help="A PNG, SVG or PDF file.",
+        ),
     ],
     top: model_options.Top = 5,
     false_accept_rate: model_options.FalseAcceptRate = None,

@@ -13,7 +13,16 @@ from hmmface_cli.cli.app import app
 def synthesize_command(
     model: Annotated[Path, Argument(metavar="MODEL", help="A model of cross-synthesis.")],
     images: Annotated[list[str], Argument(metavar="IMAGE...", help="Images or folders.")],
-    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="Write the PNG files here.")],
+    out: Annotated[
+        Path,
+        Option(
+            "--out",
+            "-o",
+            parser=options.destination,
+            metavar="DIR",
+            help="Write the PNG files here.",
+        ),
+    ],
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:

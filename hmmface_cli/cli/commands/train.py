@@ -14,7 +14,12 @@ from hmmface_cli.threads import ALL_CORES
 @app.command(epilog="Example: hmmface train --db my-photos -c best -o faces.hmmface")
 def train(
     database: options.Database,
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The model's file.")],
+    output: Annotated[
+        Path,
+        Option(
+            "--output", "-o", parser=options.destination, metavar="FILE", help="The model's file."
+        ),
+    ],
     config: options.ConfigName = DEFAULT_PRESET,
     split: options.SplitName = None,
     settings: options.Settings = None,
@@ -34,6 +39,8 @@ def train(
     """
     from hmmface_cli.api import training
     from hmmface_cli.cli.showing import show_model
+    from hmmface_cli.config.base import DEFAULT_SPLIT
+    from hmmface_cli.datasets.catalogue import database_name
     from hmmface_cli.files import check_apart
     from hmmface_cli.recognition.model_file import check_replaceable, save_model
 
@@ -52,4 +59,6 @@ def train(
             progress=progress,
         )
     save_model(model, output, force=force)
+    if split is None and chosen.split != DEFAULT_SPLIT and not database_name(database):
+        console.note(f"A path ignores its config's split; to use it, add --split {chosen.split}.")
     show_model(f"Trained {config}.", model, output, as_json=as_json)
