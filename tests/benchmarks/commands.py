@@ -15,7 +15,7 @@ from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.config.presets import presets
 from hmmface_cli.datasets.catalogue import locate
 from hmmface_cli.datasets.loading import load_dataset
-from tests.benchmarks.timing import best_seconds, report, seconds
+from tests.benchmarks.timing import best_seconds, report, seconds, shown
 
 HERE = Path(__file__).resolve().parent
 ONE_KERNEL = """
@@ -30,7 +30,7 @@ for suffix in sys.argv[1:]:
     from matplotlib.figure import Figure
     Figure().add_subplot().figure.savefig(f"empty.{suffix}", dpi=150)
 """
-LOADING = "loading one cached kernel"
+LOADING = "loading a kernel"
 LBPH = "an OpenCV LBPH script"
 
 
@@ -73,37 +73,22 @@ def start():
     report("`--help`", *times, "importing Typer and Rich", floor=True)
     for preset in ("paper", "best"):
         cold = seconds(hmmface(f"eval --db orl -c {preset} -j 1", NUMBA_CACHE_DIR=f"cold-{preset}"))
-        print(f"| First `eval -c {preset}`, which compiles | {cold * 1e3:,.0f} ms | | | |")
+        print(f"| First `eval -c {preset}`, which compiles | {shown(cold)} | | | |")
 
 
-def beside_the_better(case, ours, floor, peer):
-    """Beside the floor if within half as much again of it, and otherwise beside the peer."""
-    if ours <= 1.5 * floor:
-        report(case, ours, floor, LOADING, floor=True)
-    else:
-        report(case, ours, peer, LBPH)
-
-
-def floor_and_peer():
-    return best_seconds(
-        python("kernel.py"), python(HERE / "opencv_script.py", "gallery", "probes"), rounds=3
-    )
+def beside_the_floor(case, line, *pictures):
+    times = best_seconds(hmmface(line), python("kernel.py", *pictures), rounds=3)
+    report(case, *times, f"{LOADING} and drawing empty plots" if pictures else LOADING, floor=True)
 
 
 def each_preset():
-    references = floor_and_peer()
     for preset in presets():
         database = "cuhk" if preset.startswith("cross-") else "orl"
-        (ours,) = best_seconds(hmmface(f"eval --db {database} -c {preset} -j 1"), rounds=2)
-        if database == "orl":
-            beside_the_better(f"`{preset}`", ours, *references)
-        else:
-            report(f"`{preset}` on `cuhk`", ours, references[0], LOADING, floor=True)
+        beside_the_floor(f"`{preset}` on `{database}`", f"eval --db {database} -c {preset} -j 1")
 
 
 def each_command():
     probe = "probes/s1/5.pgm"
-    floor, _ = floor_and_peer()
     for line in [
         "train --db gallery -c paper -o paper.hmmface --force -j 1",
         "train --db gallery -c best -o best.hmmface --force -j 1",
@@ -116,20 +101,19 @@ def each_command():
         "data check orl",
         "config show best",
     ]:
-        report(_shown(line), *best_seconds(hmmface(line), rounds=2), floor, LOADING, floor=True)
+        beside_the_floor(_label(line), line)
+    (floor,) = best_seconds(python("kernel.py"))
     for line in [f"enroll best.hmmface newcomer {probe}", "forget best.hmmface newcomer"]:
-        report(_shown(line), seconds(hmmface(line)), floor, LOADING, floor=True)
+        report(_label(line), seconds(hmmface(line)), floor, LOADING, floor=True)
     for line, pictures in [
         (f"explain best.hmmface {probe} -o why.png --force", "why.png"),
         ("eval --db orl --out report --force -j 1", "report/*.[ps][nv]g"),
     ]:
-        (ours,) = best_seconds(hmmface(line), rounds=2)
-        formats = [path.suffix[1:] for path in Path().glob(pictures)]
-        (drawing,) = best_seconds(python("kernel.py", *formats), rounds=2)
-        report(_shown(line), ours, drawing, "that, and as many empty plots", floor=True)
+        hmmface(line)()
+        beside_the_floor(_label(line), line, *(path.suffix[1:] for path in Path().glob(pictures)))
 
 
-def _shown(line):
+def _label(line):
     return "`" + " ".join(word for word in line.split() if word not in ("--force", "-j", "1")) + "`"
 
 
@@ -146,11 +130,11 @@ def unusual_inputs():
         ("10,000 probes", "gallery", "crowd"),
     ]:
         peer = seconds(python(HERE / "opencv_script.py", gallery, probes))
-        (floor,) = best_seconds(python("kernel.py"), rounds=1)
+        (floor,) = best_seconds(python("kernel.py"), rounds=3)
         for preset in ("paper", "best"):
             train = hmmface(f"train --db {gallery} -c {preset} -o new.hmmface --closed-set -j 1")
             identify = hmmface(f"identify new.hmmface {probes} --closed-set -j 1")
-            ours = seconds(train) + seconds(identify)
+            ours = sum(best_seconds(train, identify, rounds=2))
             name = f"`train` and `identify` with `{preset}`: {case}"
             if peer < 2 * floor:
                 report(name, ours, 2 * floor, f"{LOADING}, twice", floor=True)

@@ -44,7 +44,7 @@ def one_split():
         times = best_seconds(
             lambda preset=preset: ours(preset, *training)(probes),
             lambda: opencv(*training)(probes),
-            rounds=2,
+            rounds=3,
         )
         report(f"`{preset}`", *times, PEER)
 
@@ -72,8 +72,7 @@ def unusual_inputs():
     for case, (*training, asked) in cases.items():
         peer = seconds(lambda: opencv(*training)(asked))  # noqa: B023
         for preset in ("paper", "best"):
-            ours(preset, gallery[:15], labels[:15])(probes[:1])
-            spent = seconds(lambda: ours(preset, *training)(asked))  # noqa: B023
+            (spent,) = best_seconds(lambda: ours(preset, *training)(asked), rounds=1)  # noqa: B023
             report(f"`{preset}`: {case}", spent, peer, PEER)
 
 

@@ -9,7 +9,7 @@ from hmmface_cli.config.overrides import parse_overrides
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.experiments.evaluation import evaluate
 from hmmface_cli.recognition.recognizer import recognizer_for
-from tests.benchmarks.readings import READINGS
+from tests.benchmarks.choices import READINGS
 
 PAPER_CHOICES = [
     "training.images=one-by-one",

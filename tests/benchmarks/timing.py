@@ -21,10 +21,14 @@ def best_seconds(*works, rounds=5):
 
 def report(case, ours, other, name, *, floor=False):
     """Print a Markdown row: our time beside a peer's, or beside a floor."""
-    ratio = f"{ours / other:.2f}× the floor" if floor else f"{other / ours:.1f}× faster"
-    print(
-        f"| {case} | {ours * 1e3:,.2f} ms | {name} | {other * 1e3:,.2f} ms | {ratio} |", flush=True
-    )
+    ratio = f"{other / ours:,.1f}× faster" if ours <= other else f"{ours / other:.1f}× slower"
+    if floor:
+        ratio = f"{ours / other:.2f}× the floor"
+    print(f"| {case} | {shown(ours)} | {name} | {shown(other)} | {ratio} |", flush=True)
+
+
+def shown(seconds):
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
 
 
 def seconds(work):
