@@ -15,6 +15,9 @@ class Config(Section):
     dataset: DatasetConfig = DatasetConfig()
     split: str = DEFAULT_SPLIT
 
+    def check_people(self, count: int) -> None:
+        """Refuse a gallery whose templates would not fit in memory."""
+
     def idle_keys(self) -> dict[str, str]:
         """The dotted keys that have no effect here, each with the condition for it to have one."""
         return {}

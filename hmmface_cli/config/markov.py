@@ -10,6 +10,7 @@ from hmmface_cli.config.choices import Algorithm, Covariance, Start, Tying
 from hmmface_cli.config.factors import closest_factors
 from hmmface_cli.config.section import AnyCase, Section, listed
 from hmmface_cli.config.windows import PAPER_COEFFICIENTS, WindowedConfig
+from hmmface_cli.errors import InputError
 
 MAX_STATES = 512
 MAX_SYMBOLS = 1_000_000
@@ -18,6 +19,7 @@ DEFAULT_CODEBOOK = 256
 MAX_COMPONENTS = 64
 MAX_FULL_DIMENSIONS = 64
 MAX_PARAMETERS = 2_000_000
+MAX_PARAMETERS_IN_ALL = 80_000_000
 MAX_ITERATIONS = 1000
 
 
@@ -91,6 +93,19 @@ class MarkovConfig(WindowedConfig):
             return math.prod(self.levels)
         return self.quantization.symbols or DEFAULT_CODEBOOK
 
+    @property
+    def parameters(self) -> int:
+        """Of one person's emissions, apart from the few symbols that a plain model lists."""
+        each = self._discrete_size() if self.model.emissions == "discrete" else self._mixture_size()
+        return self.state_count * each
+
+    def check_people(self, count: int) -> None:
+        if count * self.parameters > MAX_PARAMETERS_IN_ALL:
+            raise InputError(
+                f"model: {self.parameters:,} parameters for each of {count:,} people are more than "
+                f"the limit of {MAX_PARAMETERS_IN_ALL:,} in all"
+            )
+
     def idle_keys(self) -> dict[str, str]:
         discrete, symbolic = self.model.emissions == "discrete", "model.emissions is discrete"
         mixture_keys = (
@@ -116,10 +131,9 @@ class MarkovConfig(WindowedConfig):
     def _within_limits(self) -> Self:
         if self.state_count > MAX_STATES:
             raise ValueError(f"model.states: more than the limit of {MAX_STATES} in all")
-        each = self._discrete_size() if self.model.emissions == "discrete" else self._mixture_size()
-        if self.state_count * each > MAX_PARAMETERS:
+        if self.parameters > MAX_PARAMETERS:
             raise ValueError(
-                f"model: {self.state_count * each:,} parameters for each person are more than "
+                f"model: {self.parameters:,} parameters for each person are more than "
                 f"the limit of {MAX_PARAMETERS:,}"
             )
         if self.training.adaptation == "map" and self.training.images == "one-by-one":

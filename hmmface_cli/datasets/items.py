@@ -26,6 +26,7 @@ class Item(NamedTuple):
     condition: str | None = None
     modality: int | None = None
     role: Role | None = None
+    file: Entry | None = None
 
 
 class Listing(NamedTuple):
@@ -43,7 +44,7 @@ def file_item(person: str, entry: Entry, condition: str | None = None) -> Item:
         return decode_picture(entry.read(None), entry.address, colour=colour)
 
     # macOS stores accents apart from their letters, and keyboards do not.
-    return Item(unicodedata.normalize("NFC", person), entry.name, read, condition)
+    return Item(unicodedata.normalize("NFC", person), entry.name, read, condition, file=entry)
 
 
 def in_order(items: Sequence[Item]) -> list[Item]:

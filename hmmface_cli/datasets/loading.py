@@ -1,13 +1,13 @@
 """A database's name or path to labelled images."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.config.validation import suggestion
 from hmmface_cli.datasets.catalogue import DATABASES, DEMO, database_name, locate
-from hmmface_cli.datasets.dataset import Dataset
+from hmmface_cli.datasets.dataset import Dataset, image_digest
 from hmmface_cli.datasets.folders import entries_at, files_listing
 from hmmface_cli.datasets.items import Listing, in_order
 from hmmface_cli.datasets.paired import directed
@@ -16,6 +16,7 @@ from hmmface_cli.datasets.reading import read_dataset
 from hmmface_cli.datasets.selection import selected
 from hmmface_cli.errors import InputError
 from hmmface_cli.imaging.formats import has_image_suffix
+from hmmface_cli.imaging.reading import WORKING_SIDE, decode_picture, reduced
 from hmmface_cli.threads import Progress
 
 LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".ext", ".lst")
@@ -40,6 +41,25 @@ def load_dataset(
         listing = with_roles(listing, config)
         name = database_name(source) or str(source)
         return read_dataset(name, listing, colour=colour, jobs=jobs, progress=progress)
+
+
+def digests_in_full(
+    source: str | Path, config: DatasetConfig, dataset: Dataset, *, colour: bool
+) -> Sequence[str]:
+    """The digests that the images of a loaded database have when they come as arrays.
+
+    They differ for a large JPEG, which from a file is decoded straight to a smaller size.
+    """
+    digests = list(dataset.digests)
+    if large := [
+        n for n, image in enumerate(dataset.images) if min(image.shape[:2]) >= WORKING_SIDE
+    ]:
+        with listed(source, config) as listing:
+            for index in large:
+                if file := listing.items[index].file:
+                    full = decode_picture(file.read(None), file.address, colour=colour, side=None)
+                    digests[index] = image_digest(reduced(full.image))
+    return digests
 
 
 def fetch(name: str, progress: Progress | None = None) -> Path:

@@ -16,6 +16,7 @@ from hmmface_cli.kernels.mixtures import expand, log_sum
 from hmmface_cli.threads import chunks
 
 _DENSITIES_AT_ONCE = 1 << 18
+_LOG_ZERO = -1e30  # A matrix product may turn −∞ into NaN.
 
 
 @stored("mixtures")
@@ -55,7 +56,8 @@ class Mixtures(NamedTuple):
             quadratic = -0.5 / self.covariances
             log_determinant = np.einsum("...i->...", np.log(self.covariances))
         distance = np.einsum("...i,...i->...", linear, self.means)
-        log_weights = np.log(np.maximum(self.weights, np.finfo(np.float32).tiny))
+        unused = np.full(self.weights.shape, _LOG_ZERO)
+        log_weights = np.log(self.weights, out=unused, where=self.weights > 0)
         constant = log_weights - (dimensions * np.log(2 * np.pi) + log_determinant + distance) / 2
         return np.concatenate([constant[..., None], linear, quadratic], axis=-1)
 

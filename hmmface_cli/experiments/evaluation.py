@@ -1,5 +1,6 @@
 """Evaluate a config, or a saved model, on a database."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -73,14 +74,17 @@ def evaluate_model(
     seed: int = 0,
     jobs: int = 1,
     metrics: bool = False,
+    aliases: Sequence[str] | None = None,
 ) -> Result:
     """Test a model on the images, or a split's probes, from which it has not learnt.
 
-    People whom it has not enrolled are the strangers of open-set identification.
+    People whom it has not enrolled are the strangers of open-set identification. `aliases` are
+    other digests by which the model may know the images.
     """
     if split is None and dataset.modalities is not None:
         split = OWN
-    learnt = np.array([digest in model.digests for digest in dataset.digests])
+    names = zip(dataset.digests, aliases or dataset.digests, strict=True)
+    learnt = np.array([not model.digests.isdisjoint(digests) for digests in names])
     probes = np.arange(len(learnt)) if split is None else single_split(split, dataset, seed).probes
     probes = probes[~learnt[probes]]
     enrolled = columns_of(model.gallery, dataset)[probes] >= 0

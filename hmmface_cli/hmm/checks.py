@@ -14,10 +14,10 @@ from hmmface_cli.hmm.sequences import Sequences
 _LARGEST_VALUE = 1e100
 
 
-def checked_sequences(sequences: Iterable[ArrayLike]) -> Sequences:
+def checked_sequences(sequences: Iterable[ArrayLike], *, vectors: bool) -> Sequences:
     """Symbols, (observations,), or float64 vectors, (observations, dimensions).
 
-    Whole numbers in one column are symbols, and any other numbers are vectors.
+    Whole numbers in one column are symbols, unless `vectors` are expected.
     """
     try:
         data = Sequences.joining([np.asarray(sequence) for sequence in sequences])
@@ -30,7 +30,7 @@ def checked_sequences(sequences: Iterable[ArrayLike]) -> Sequences:
         raise InputError(f"sequences: number {data.lengths.argmin()} is empty")
     if values.dtype.kind not in "biuf" or values.ndim > 2 or not values.size:
         raise InputError("sequences: each step must be a number or a vector of numbers")
-    if values.dtype.kind != "f" and values.size == len(values):
+    if not vectors and values.dtype.kind != "f" and values.size == len(values):
         if not 0 <= values.min() <= values.max() < MAX_SYMBOLS:
             raise InputError(f"sequences: symbols must be from 0 to {MAX_SYMBOLS - 1:,}")
         return data._replace(observations=values.ravel())

@@ -9,10 +9,12 @@ from hmmface_cli.arrays import Floats, Integers
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences
+from hmmface_cli.threads import chunks
 
 Criterion: TypeAlias = Callable[[Floats, Integers], tuple[float, Floats]]
 """From (sequences, models) scores and their owners to an objective and its gradient."""
 
+_COPIES_AT_ONCE = 4
 _MARGIN = 2
 _LEAST_PULL = 1e-3
 _SMALLEST_STEP = 2.0**-8
@@ -62,8 +64,11 @@ def refine(
 
     def statistics(bank: Bank, pull: Floats) -> Floats:
         models, chosen = np.nonzero(_LEAST_PULL * pull.max() <= pull.T)
-        evidence = bank.evidence(sequences.select(chosen), models, weights=pull[chosen, models])
-        return evidence.statistics
+        weights, total = pull[chosen, models], np.zeros(())
+        for run in chunks(len(chosen), _COPIES_AT_ONCE * len(owners)):
+            copies = sequences.select(chosen[run])
+            total = total + bank.evidence(copies, models[run], weights=weights[run]).statistics
+        return total
 
     if bank.structure.shape[0] == 1:
         return Refined(bank, [0.0])

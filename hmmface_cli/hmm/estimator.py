@@ -58,7 +58,8 @@ class HiddenMarkovModels:
         start = self.start or ("clusters" if self.topology == "ergodic" else "strips")
         given = {name: getattr(self, name) for name in SequenceSettings.model_fields}
         settings = validate(SequenceSettings, given | {"start": start})
-        data = checked_sequences(sequences)
+        mixtures = settings.components > 1 or settings.covariance == "full"
+        data = checked_sequences(sequences, vectors=mixtures)
         labels = np.zeros(len(data.lengths), int) if labels is None else np.asarray(labels)
         if labels.shape != data.lengths.shape:
             raise InputError(f"labels: expected one for each of {len(data.lengths)} sequences")
@@ -161,7 +162,8 @@ class HiddenMarkovModels:
         self._origin = np.einsum("ij->j", points) / len(points)
         points -= self._origin  # The checks made this copy.
         variances = np.einsum("ij,ij->j", points, points) / len(points)
-        floor = settings.relative_variance_floor * np.where(variances > 0, variances, 1)
+        varies = variances > (1e-10 * self._origin) ** 2  # By more than the mean's rounding.
+        floor = settings.relative_variance_floor * np.where(varies, variances, 1)
         options = options._replace(variance_floor=floor)
         bank = gaussian_start(
             structure,
@@ -180,12 +182,13 @@ class HiddenMarkovModels:
         return self._bank
 
     def _encoded(self, sequences: Iterable[ArrayLike]) -> Sequences:
-        data = checked_sequences(sequences)
-        if isinstance(self._bank.emissions, Discrete):
+        discrete = isinstance(self._bank.emissions, Discrete)
+        data = checked_sequences(sequences, vectors=not discrete)
+        if discrete:
             if data.observations.ndim > 1:
                 raise InputError("sequences: these models take symbols, which are whole numbers")
             return data
-        points = data.observations.reshape(len(data.observations), -1)
+        points = data.observations
         if points.shape[1] != len(self._origin):
             raise InputError(f"sequences: these models take vectors of {len(self._origin)} numbers")
         return data._replace(observations=points - self._origin)

@@ -18,6 +18,9 @@ from hmmface_cli.kernels.lattice import LOGARITHMIC, SCALED, VITERBI
 from hmmface_cli.kernels.paths import viterbi
 from hmmface_cli.kernels.posteriors import forward_backward
 
+_ABOVE_LOST_PATHS = -660
+"""A path through an emission that underflowed has a scaled log-likelihood below −700."""
+
 
 class Spans(NamedTuple):
     """Runs of a table's observations, each paired with a chain."""
@@ -27,6 +30,11 @@ class Spans(NamedTuple):
     owners: Integers
     columns: Integers | None = None
     """For each chain: the table's column for its first state, if that is not 0."""
+
+    def totals(self, values: NDArray[Any]) -> Floats:
+        """Each span's sum of some values, of which each observation has one."""
+        ends = np.column_stack([self.firsts, self.firsts + self.lengths]).ravel()
+        return np.add.reduceat(np.append(values, 0.0), ends)[::2]
 
 
 class Expectation(NamedTuple):
@@ -43,10 +51,12 @@ def likelihoods(chains: Chains, table: Table, bounds: Integers, *, best_path: bo
     exits = np.where(chains.end[0] > 0, 0, -1)
     if best_path or (table.logarithmic and chains.steps[0] == 0):
         return exit_likelihoods(chains, exits, table, bounds, best_path=best_path)[:, 0]
-    values, peaks = table.scaled()
+    values, scaling = table.scaled()
     scores = scoring.score(SCALED, *chains[:2], exits, values, table.rows, bounds)[:, 0]
-    if peaks is not None:
-        scores += np.add.reduceat(peaks, bounds[:-1])
+    if scaling is not None:
+        underflows = np.logical_or.reduceat(scaling.underflows, bounds[:-1])
+        scores[underflows & (scores < _ABOVE_LOST_PATHS)] = np.nan
+        scores += np.add.reduceat(scaling.peaks, bounds[:-1])
     if np.isnan(scores).any():
         doubtful = np.flatnonzero(np.isnan(scores).any(axis=1))
         rows, bounds, _ = Sequences(table.rows, bounds).select(doubtful)
@@ -69,20 +79,20 @@ def exit_likelihoods(
 def posteriors(chains: Chains, table: Table, spans: Spans, weights: Floats) -> Expectation:
     """The expectation step of Baum-Welch, with each span's counts multiplied by its weight."""
     counts, occupancy = map_trees(_zeros, chains), _zeros(table.values)
-    scores = np.empty(len(weights))
+    scores, least = np.empty(len(weights)), np.full(len(weights), -np.inf)
 
     def run(arithmetic: int, chains: Chains, values: Floats, chosen: Integers) -> None:
         problem = _problem(chains, values, table.rows, spans, chosen)
-        scores[chosen] = forward_backward(
-            arithmetic, problem, weights[chosen], counts.start, counts.transitions, occupancy
-        )
+        sums = counts.start, counts.transitions, occupancy
+        scores[chosen] = forward_backward(arithmetic, problem, weights[chosen], least[chosen], sums)
 
     order = np.argsort(-spans.lengths, kind="stable")
-    values, peaks = table.scaled()
+    values, scaling = table.scaled()
+    if scaling is not None:
+        least[spans.totals(scaling.underflows) > 0] = _ABOVE_LOST_PATHS
     run(SCALED, chains, values, order)
-    if peaks is not None:
-        running = np.concatenate([[0], peaks.cumsum()])
-        scores += running[spans.firsts + spans.lengths] - running[spans.firsts]
+    if scaling is not None:
+        scores += spans.totals(scaling.peaks)
     if len(doubtful := order[np.isnan(scores[order])]):
         run(LOGARITHMIC, map_trees(logarithm, chains), table.logarithms(), doubtful)
     return Expectation(scores, counts, occupancy)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmface_cli.arrays import Floats, Integers
+from hmmface_cli.arrays import Booleans, Floats, Integers
 from hmmface_cli.indices import bounds_of
 from hmmface_cli.kernels.peaks import below_peaks
 
@@ -80,12 +80,21 @@ class Table(NamedTuple):
     def logarithms(self) -> Floats:
         return self.values if self.logarithmic else logarithm(self.values)
 
-    def scaled(self) -> tuple[Floats, Floats | None]:
-        """Values of at most 1, and the logarithm of what each observation's were divided by."""
+    def scaled(self) -> tuple[Floats, "Scaling | None"]:
+        """Values of at most 1, and how they were brought there if they were not already."""
         if not self.logarithmic:
             return self.values, None
-        gaps, peaks = below_peaks(self.values)
-        return np.exp(gaps, out=gaps), peaks[self.rows]
+        gaps, peaks, underflows = below_peaks(self.values)
+        return np.exp(gaps, out=gaps), Scaling(peaks[self.rows], underflows[self.rows])
+
+
+class Scaling(NamedTuple):
+    """Both have an entry for each observation."""
+
+    peaks: Floats
+    """The logarithm of what its emissions were divided by."""
+    underflows: Booleans
+    """Whether one of them then became too small to hold."""
 
 
 def logarithm(probabilities: Floats) -> Floats:

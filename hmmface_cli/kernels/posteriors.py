@@ -24,23 +24,24 @@ def forward_backward(
     arithmetic: int,
     problem: Problem,
     weights: Floats,
-    starts: Floats,
-    moves: Floats,
-    occupancy: Floats,
+    least: Floats,
+    counts: tuple[Floats, Floats, Floats],
 ) -> Floats:
     """Add each sequence's expected counts, times its weight, and return its log-likelihood.
 
-    `starts`, `moves` and `occupancy` are shaped like the problem's start, transitions and table.
-    A sequence that is impossible (−∞), or too much for scaled arithmetic (NaN), adds nothing.
+    The `counts` are shaped like the problem's start, transitions and table. A sequence that is
+    impossible (−∞) adds nothing. Nor does one that is too much for scaled arithmetic (NaN), as it
+    also is below its `least` log-likelihood.
     """
     lattice, scores = Lattice.fitting(problem), np.empty(len(weights))
     _forward_backward(arithmetic, problem.table.dtype)(
         problem.plain(),
         plain(weights),
+        plain(least),
         lattice,
         aligned(2, lattice.forward.shape[1]),
         aligned(*lattice.transitions.shape),
-        (starts, moves, occupancy),
+        counts,
         scores,
     )
     return scores
@@ -51,6 +52,7 @@ def _forward_backward(arithmetic: int) -> Callable[..., None]:
     def forward_backward(
         problem: Problem,
         weights: Floats,
+        least: Floats,
         lattice: Lattice,
         vectors: Floats,
         flows: Floats,
@@ -61,8 +63,10 @@ def _forward_backward(arithmetic: int) -> Callable[..., None]:
             lanes = min(len(lattice.totals), len(scores) - first)
             run_forward(arithmetic, problem, first, lanes, lattice, scores)
             usable = 0
-            for lane in range(lanes):
-                usable += scores[first + lane] > -math.inf
+            for sequence in range(first, first + lanes):
+                if arithmetic == SCALED and scores[sequence] < least[sequence]:
+                    scores[sequence] = math.nan
+                usable += scores[sequence] > -math.inf
             if usable:
                 _run_backward(arithmetic, problem, first, lanes, lattice, scores, vectors, flows)
                 for lane in range(lanes):
@@ -124,6 +128,9 @@ def _step_back(
         lattice.emissions[step],
         lattice.transitions,
     )
+    if arithmetic == SCALED and step > 0 and step % RESCALE_EVERY == 0:
+        for cell in range(states * lanes):  # Back to the scale of the step before.
+            now[cell] /= lattice.factors[step // RESCALE_EVERY, cell % lanes]
     for cell in range(states * lanes):
         if arithmetic == SCALED:
             backward[cell] = posteriors[cell] * emissions[cell] / max(now[cell], _TINY)
@@ -132,9 +139,6 @@ def _step_back(
         now[cell], posteriors[cell] = posteriors[cell], 0.0
     if step == 0:
         return
-    if arithmetic == SCALED and step % RESCALE_EVERY == 0:
-        for cell in range(states * lanes):
-            backward[cell] *= lattice.factors[step // RESCALE_EVERY, cell % lanes]
     before = lattice.forward[step - 1]
     for diagonal in range(len(transitions)):
         sources, targets, count = diagonal_span(diagonal, len(transitions), states, lanes)

@@ -75,6 +75,7 @@ def train(
     jobs: int = 1,
 ) -> Model:
     """Fit on a split's background and enrol its gallery. Its probes are never looked at."""
+    recognizer.config.check_people(len(np.unique(dataset.labels[split.gallery])))
     room = max(MEMORY_BUDGET // descriptions.bytes_per_image, 1)
     background = thinned(split.background, dataset.labels, dataset.modalities, room)
     samples = _samples(descriptions, dataset, background, jobs)

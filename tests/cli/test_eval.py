@@ -1,8 +1,12 @@
 import subprocess
 import sys
 
+import numpy as np
+import PIL.Image
 import pytest
 
+from hmmface_cli import FaceClassifier, save_model
+from tests.datasets.making import noise
 from tests.experiments.samples import noisy_people, saved, without_times
 
 PIXELS = ("-c", "nearest-pixel")
@@ -75,3 +79,20 @@ def test_a_plain_run_imports_nothing_for_reports(faces):
     command = [sys.executable, "-X", "importtime", "-m", "hmmface_cli", "eval", "--db", faces]
     imports = subprocess.run([*command, *PIXELS], capture_output=True, text=True, check=True).stderr
     assert not [name for name in ("matplotlib", "jinja2", "distributed") if name in imports]
+
+
+def test_a_model_knows_large_jpegs_that_it_learnt_as_arrays(hmmface, tmp_path):
+    files = [tmp_path / person / f"{number}.jpg" for person in "ab" for number in (1, 2)]
+    for seed, file in enumerate(files):
+        file.parent.mkdir(exist_ok=True)
+        PIL.Image.fromarray(noise(seed)).resize((700, 900)).convert("RGB").save(file)
+    arrays = [np.asarray(PIL.Image.open(file)) for file in files[::2]]
+    save_model(FaceClassifier().fit(arrays, ["a", "b"]).model_, model := tmp_path / "m.hmmface")
+    assert hmmface("eval", "--db", tmp_path, "--model", model, "--json").json["probes"] == 2
+
+
+def test_too_many_parameters_in_all_are_refused(hmmface):
+    settings = "dataset.people=50", "quantization.levels=65", "model.smoothing=1"
+    status, _, err = hmmface("eval", "--db", "demo", *(f"--set={each}" for each in settings))
+    assert status == 2
+    assert "80,000,000 in all" in err

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from hmmface_cli.densities.mixtures import Mixtures
 from hmmface_cli.errors import InputError
 from hmmface_cli.hmm.estimator import HiddenMarkovModels
 
@@ -53,3 +54,47 @@ def test_parameters_go_out_and_come_back(dtype):
 def test_bad_input_is_named(settings, sequences, message):
     with pytest.raises(InputError, match=message):
         HiddenMarkovModels(**settings).fit(sequences)
+
+
+def two_gaussians(start, transitions, distance):
+    means = np.array([0.0, distance]).reshape(1, 2, 1, 1)
+    mixtures = Mixtures(np.ones((1, 2, 1)), means, np.ones_like(means))
+    return HiddenMarkovModels.from_parameters([start], [transitions], mixtures)
+
+
+def test_an_emission_too_small_to_hold_still_counts():
+    models, steps = two_gaussians([0.5, 0.5], [[1, 0], [0.5, 0.5]], 40), [[0.0, 35, 35]]
+    exact = models.score(steps, best_path=True)[0]  # One path outweighs all the others.
+    assert models.score(steps)[0] == pytest.approx(exact)
+    evidence = models._bank.evidence(models._encoded(steps), np.zeros(1, int))
+    assert evidence.scores == pytest.approx(exact)
+    assert evidence.statistics[..., 0].ravel() == pytest.approx([0, 3])
+
+
+@pytest.mark.parametrize("outlier", [63, 64, 65])
+def test_an_outlier_where_the_lattice_is_rescaled_loses_no_counts(outlier):
+    models, steps = two_gaussians([1, 0], [[0.9, 0.1], [0, 1]], 15), np.repeat([0.0, 15], [60, 20])
+    steps[outlier] = 0
+    evidence = models._bank.evidence(models._encoded([steps]), np.zeros(1, int))
+    assert evidence.statistics[..., 0].ravel() == pytest.approx([60, 20])
+
+
+def test_a_constant_feature_does_not_drown_the_others():
+    def steps(mean, constant):
+        return np.column_stack([rng.normal(mean, 1, 50), np.full(50, constant)])
+
+    rng = np.random.default_rng(0)
+    models = HiddenMarkovModels(states=2).fit([steps(m, 0.1) for m in (0, 0, 3, 3)], [0, 0, 1, 1])
+    assert models.predict([steps(mean, 0.1 + 1e-6) for mean in (3, 0)]).tolist() == [1, 0]
+
+
+def test_a_component_without_weight_adds_nothing():
+    means = np.array([0.0, 50]).reshape(1, 1, 2, 1)
+    mixtures = Mixtures(np.array([[[1.0, 0]]]), means, np.ones_like(means))
+    score = HiddenMarkovModels.from_parameters([[1]], [[[1]]], mixtures).score([[50.0]])
+    assert score.item() == pytest.approx(-(50**2 + np.log(2 * np.pi)) / 2)
+
+
+def test_gaussians_take_whole_numbers_as_measurements():
+    models = HiddenMarkovModels(states=1, components=2).fit([[1, 2, -3]])
+    assert models.score([[1, -2]]) == models.score([[1.0, -2.0]])

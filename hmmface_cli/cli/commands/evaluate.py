@@ -55,6 +55,7 @@ def evaluate_command(
     else:
         from hmmface_cli.config.loading import load_config
         from hmmface_cli.config.overrides import parse_overrides
+        from hmmface_cli.datasets.loading import digests_in_full
         from hmmface_cli.recognition.model_file import load_model
 
         overrides = parse_overrides(settings or ())
@@ -65,7 +66,13 @@ def evaluate_command(
                 " and --set only dataset keys"
             )
         name, saved = str(model), load_model(model)
-        dataset = session.dataset(database, load_config(saved.config, overrides))
+        config = load_config(saved.config, overrides)
+        dataset, aliases = session.dataset(database, config), None
+        if not saved.digests.issubset(dataset.digests):
+            colour = saved.gallery.recognizer.needs_colour
+            aliases = digests_in_full(database, config.dataset, dataset, colour=colour)
         judged = metrics or out is not None
-        result = evaluate_model(saved, dataset, split=split, seed=seed, jobs=jobs, metrics=judged)
+        result = evaluate_model(
+            saved, dataset, split=split, seed=seed, jobs=jobs, metrics=judged, aliases=aliases
+        )
     session.show(evaluation_report(name, result, session.overheads), tables=None if metrics else 1)

@@ -33,6 +33,10 @@ class FusionConfig(Config):
             )
         return self
 
+    def check_people(self, count: int) -> None:
+        for part in self.parts:
+            part.check_people(count)
+
     def framed_parts(self) -> list[Config]:
         """The parts, with any crop or box of the fusion in place of their own."""
         changes = self._image_changes()
