@@ -1,15 +1,19 @@
 """What the commands that run experiments share: reading databases and showing reports."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
+from typing import Any
 
 from hmmface_cli.cli import console
 from hmmface_cli.config.base import Config
 from hmmface_cli.config.dataset import DatasetConfig
+from hmmface_cli.config.loading import load_config
 from hmmface_cli.datasets.dataset import Dataset
-from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.experiments.evaluation import evaluate
+from hmmface_cli.datasets.loading import digests_in_full, load_dataset
+from hmmface_cli.errors import naming
+from hmmface_cli.experiments.evaluation import evaluate, evaluate_model
 from hmmface_cli.experiments.provenance import provenance
 from hmmface_cli.experiments.results import Overheads, Result
 from hmmface_cli.kernels import compilation
@@ -69,6 +73,38 @@ class Session:
                 metrics=metrics or self._out is not None,
                 strangers=strangers,
                 progress=progress,
+            )
+
+    def test_model(
+        self,
+        path: Path,
+        database: str,
+        overrides: Mapping[str, Any],
+        split: str | None,
+        seed: int,
+        metrics: bool,
+    ) -> Result:
+        """The database is read with the model's own `dataset` keys, unless they are overridden."""
+        from hmmface_cli.recognition.model_file import load_model
+
+        model = load_model(path)
+        config = load_config(model.config, overrides)
+        keys = [f"dataset.{key}" for key in config.dataset.model_dump(exclude_defaults=True)]
+        inherited = ", ".join(key for key in keys if key not in overrides)
+        origin = f"With the model's own {inherited}, which --set can change"
+        with naming(origin) if inherited else nullcontext():
+            dataset, aliases = self.dataset(database, config), None
+            if not model.digests.issubset(dataset.digests):
+                colour = model.gallery.recognizer.needs_colour
+                aliases = digests_in_full(database, config.dataset, dataset, colour=colour)
+            return evaluate_model(
+                model,
+                dataset,
+                split=split,
+                seed=seed,
+                jobs=self._jobs,
+                metrics=metrics or self._out is not None,
+                aliases=aliases,
             )
 
     @property

@@ -6,7 +6,7 @@ from hmmface_cli.errors import InputError
 
 class IdleSettingError(InputError):
     def __init__(self, key: str, condition: str) -> None:
-        super().__init__(f"{key}: has no effect unless {condition}")
+        super().__init__(f"{key}: has no effect unless {condition}; leave it out")
         self.key, self.condition = key, condition
 
     def __reduce__(self) -> tuple[type, tuple[str, str]]:

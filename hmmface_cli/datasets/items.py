@@ -1,7 +1,7 @@
 """Images that have been found and labelled, but not yet read."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from typing import Literal, NamedTuple, TypeAlias
 
 from hmmface_cli.datasets.entries import Entry, natural_order
@@ -15,6 +15,8 @@ ROLE_WORDS: dict[str, Role] = {
     **dict.fromkeys(("train", "training", "gallery"), "gallery"),
     **dict.fromkeys(("test", "testing", "probe"), "probe"),
 }
+VALIDATION_WORDS = ("val", "valid", "validation", "dev")
+_ROLE_ORDER = {None: 1, "probe": 2}
 TEST_ROLES: tuple[Role, Role] = ("gallery", "probe")
 
 
@@ -38,6 +40,21 @@ class Listing(NamedTuple):
     modality_names: tuple[str, str] | None = None
     synthetic: bool = False
 
+    @property
+    def has_roles(self) -> bool:
+        return any(item.role for item in self.items)
+
+
+def roles_of(words: Set[str]) -> dict[str, Role | None] | None:
+    """What some of the words for roles mean, if they make a split.
+
+    Images for validation are the probes if there are no others, and else have no part in it.
+    """
+    tested = any(ROLE_WORDS.get(word) == "probe" for word in words)
+    spare: Role | None = None if tested else "probe"
+    roles = {word: spare if word in VALIDATION_WORDS else ROLE_WORDS[word] for word in words}
+    return roles if set(TEST_ROLES) <= set(roles.values()) else None
+
 
 def file_item(person: str, entry: Entry, condition: str | None = None) -> Item:
     def read(colour: bool) -> Picture:
@@ -55,6 +72,13 @@ def in_order(items: Sequence[Item]) -> list[Item]:
     def key(item: Item) -> tuple[object, ...]:
         condition = natural_order(item.condition or "")
         path = list(map(natural_order, without_image_suffix(item.name).split("/")))
-        return place[item.person], item.modality, item.role == "probe", condition, path, item.name
+        return (
+            place[item.person],
+            item.modality,
+            _ROLE_ORDER.get(item.role, 0),
+            condition,
+            path,
+            item.name,
+        )
 
     return sorted(items, key=key)

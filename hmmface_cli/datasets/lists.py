@@ -7,7 +7,16 @@ from functools import partial
 from pathlib import Path
 
 from hmmface_cli.datasets.entries import Entry
-from hmmface_cli.datasets.items import ROLE_WORDS, TEST_ROLES, Item, Listing, Role, file_item
+from hmmface_cli.datasets.items import (
+    ROLE_WORDS,
+    TEST_ROLES,
+    VALIDATION_WORDS,
+    Item,
+    Listing,
+    Role,
+    file_item,
+    roles_of,
+)
 from hmmface_cli.datasets.memory import person_name
 from hmmface_cli.datasets.spreadsheet import (
     FILE_HEADINGS,
@@ -47,19 +56,21 @@ def csv_listing(path: Path) -> Listing:
     return Listing(list(items.values()))
 
 
-def _roles(path: Path, rows: list[Row]) -> dict[int, Role]:
-    """Each line's role, if a column says which images train and which are tested."""
+def _roles(path: Path, rows: list[Row]) -> dict[int, Role | None]:
+    """Each line's role, if a column says which of a person's images train and which are tested."""
     words = {row.line: row.cells[2].lower() for row in rows}
     if not ROLE_WORDS.keys() & words.values():
         return {}
     for line, word in words.items():
-        if word not in ROLE_WORDS:
+        if word not in ROLE_WORDS and word not in VALIDATION_WORDS:
             raise InputError(
-                f"{path}, line {line}: the role is train, test or background, not {word!r:.60}; "
+                f"{path}, line {line}: the role is train, val or test, not {word!r:.60}; "
                 "to have that column passed over, give it another heading"
             )
-    roles = {line: ROLE_WORDS[word] for line, word in words.items()}
-    return roles if set(TEST_ROLES) <= set(roles.values()) else {}
+    meanings = roles_of(set(words.values())) or {}
+    roles = {line: meanings.get(word) for line, word in words.items()}
+    enrolled, tested = ({row.cells[1] for row in rows if roles[row.line] == r} for r in TEST_ROLES)
+    return roles if enrolled & tested else {}  # Else the column shares out people, not images.
 
 
 def _is_path(path: Path, cell: str) -> bool:

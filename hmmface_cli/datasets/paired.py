@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.datasets.entries import Entry
-from hmmface_cli.datasets.items import TEST_ROLES, Item, Listing, Role, file_item
+from hmmface_cli.datasets.items import TEST_ROLES, Item, Listing, Role, file_item, roles_of
 from hmmface_cli.datasets.layouts import labelled, numbered_name
 from hmmface_cli.errors import InputError
 
@@ -14,6 +14,10 @@ _SET = r"([ _-]?(data|set|images?|imgs?|faces|photos))?"
 _GALLERY = re.compile(r"(gallery|train(ing)?|enroll?(ment)?)" + _SET, re.IGNORECASE)
 _PROBES = re.compile(r"(probes?|test(ing)?|valid(ation)?|val|query|queries)" + _SET, re.IGNORECASE)
 _UNLABELLED = re.compile("known" + _SET + "/unknown" + _SET, re.IGNORECASE)
+_OCCASION = re.compile(
+    r"(session|day|visit|batch|set|take|cam(era)?|video)[ _-]?\w?\d*|(19|20)\d\d([ _.-]\d\d){0,2}",
+    re.IGNORECASE,
+)
 _VISIBLE = re.compile(r"photo(graph)?s?|vis(ible)?|rgb|colou?r", re.IGNORECASE)
 _OTHER = re.compile(r"sketch(es)?|n?ir|(near[ _-]?)?infrared|thermal|depth", re.IGNORECASE)
 _CUHK_FOLDER = re.compile(r"(train|test)ing[ _-]?(photo|sketch)", re.IGNORECASE)
@@ -45,7 +49,7 @@ def two_part_listing(entries: Sequence[Entry], config: DatasetConfig) -> Listing
 def directed(listing: Listing, config: DatasetConfig) -> Listing:
     """With the modality that the config wants for the gallery as number 0."""
     if listing.modality_names is None:
-        if (config.gallery or config.probe) and listing.items[0].role is None:
+        if (config.gallery or config.probe) and not listing.has_roles:
             key = "gallery" if config.gallery else "probe"
             raise InputError(f"dataset.{key}: this database has only one modality")
         return listing
@@ -58,14 +62,24 @@ def directed(listing: Listing, config: DatasetConfig) -> Listing:
 
 def _roles_within_people(entries: Sequence[Entry]) -> Listing | None:
     """anna/train/1.png and anna/test/1.png"""
+    words = [_role_word(entry.parts[1]) if len(entry.parts) > 2 else None for entry in entries]
+    roles = roles_of(set(filter(None, words)))
+    if roles is None:
+        return None
     items = []
-    for entry in entries:
-        folder = entry.parts[1] if len(entry.parts) > 2 else ""
-        if not (_GALLERY.fullmatch(folder) or _PROBES.fullmatch(folder)):
-            return None
-        role = TEST_ROLES[bool(_PROBES.fullmatch(folder))]
-        items.append(file_item(entry.parts[0], entry)._replace(role=role))
-    return Listing(items) if len({item.role for item in items}) == 2 else None
+    for entry, word in zip(entries, words, strict=True):
+        if word is None:
+            raise InputError(f"{entry.address}: this image is in neither train nor test; move it")
+        items.append(file_item(entry.parts[0], entry)._replace(role=roles[word]))
+    return Listing(items)
+
+
+def _role_word(folder: str) -> str | None:
+    if _GALLERY.fullmatch(folder):
+        return "train"
+    if _PROBES.fullmatch(folder):
+        return "val" if folder.lower().startswith("val") else "test"
+    return None
 
 
 def _check_that_they_are_people(folders: Sequence[str], entries: Sequence[Entry]) -> None:
@@ -74,21 +88,21 @@ def _check_that_they_are_people(folders: Sequence[str], entries: Sequence[Entry]
         raise InputError(
             f"{_some(folders)} are no people: give --db the first, and the second to identify"
         )
-    subfolders = {(entry.parts[0], entry.parts[1]) for entry in entries if len(entry.parts) > 2}
-    files = {
-        (entry.parts[0], numbered_name(entry) or "") for entry in entries if len(entry.parts) == 2
-    }
-    for what, inside, pattern in [
-        ("subfolders", subfolders, "/([^/]+)/"),
-        ("names", files, r"^(.+?)[ _.(-]*[0-9]+\)?\."),
-    ]:
-        counts = Counter(name for _, name in inside if name)
-        if sum(count > 1 for count in counts.values()) > len(folders):
+    nested = {(entry.parts[0], entry.parts[1]) for entry in entries if len(entry.parts) > 2}
+    candidates = {"/([^/]+)/": {pair for pair in nested if not _OCCASION.fullmatch(pair[1])}}
+    if all(map(_OCCASION.fullmatch, folders)):  # People's files often share names, such as dates.
+        files = (entry for entry in entries if len(entry.parts) == 2)
+        named = {(entry.parts[0], numbered_name(entry) or "") for entry in files}
+        candidates[r"^(.+?)[ _.(-]*[0-9]+\)?\."] = named
+    for pattern, pairs in candidates.items():
+        counts = Counter(name for _, name in pairs if name)
+        shared = sorted(name for name, count in counts.items() if count > 1)
+        if len(shared) > len(folders):
             raise InputError(
-                f"{_some(folders)} hold the same {what}. If those are the people, set "
-                "dataset.gallery and dataset.probe to two of these, with dataset.background=0 to "
-                "test everybody, or pool them with "
-                f"--set 'dataset.pattern={pattern}'; if not, --set 'dataset.pattern=^([^/]+)/'"
+                f"{_some(folders)} hold the same names. If the people are {_some(folders)}, add "
+                f"--set 'dataset.pattern=^([^/]+)/'. If they are {_some(shared)}, pool them with "
+                f"--set 'dataset.pattern={pattern}', or set dataset.gallery and dataset.probe to "
+                "two folders, with dataset.background=0 to test everybody"
             )
 
 

@@ -63,7 +63,7 @@ def _assembled(name: str, listing: Listing, images: Sequence[Image]) -> Dataset:
         conditions=conditions if len(conditions) == len(items) else None,
         modalities=np.array([item.modality for item in items]) if listing.modality_names else None,
         modality_names=listing.modality_names,
-        protocol=_protocol(items) if items[0].role else None,
+        protocol=_protocol(items) if listing.has_roles else None,
         synthetic=listing.synthetic,
     )
 

@@ -19,9 +19,31 @@ MAX_ROWS = 1_000_000
 SEPARATORS = "\t;,|"
 SAMPLE_ROWS = 200
 
-FILE_HEADINGS = ("file", "path", "image", "filename", "filepath", "imagepath", "imagefile", "photo")
+FILE_HEADINGS = (
+    "file",
+    "path",
+    "image",
+    "filename",
+    "filepath",
+    "imagepath",
+    "imagefile",
+    "photo",
+    "img",
+    "imgpath",
+    "imagename",
+)
 ROLE_HEADINGS = ("role", "set", "subset", "split")
-PERSON_HEADINGS = ("person", "label", "subject", "identity", "class", "personid", "name", "id")
+PERSON_HEADINGS = (
+    "person",
+    "label",
+    "subject",
+    "identity",
+    "class",
+    "personid",
+    "target",
+    "name",
+    "id",
+)
 
 
 class Row(NamedTuple):
@@ -115,10 +137,10 @@ def _check_widths(
     """A cell under no heading may be half of a name, or the very column that is wanted."""
     for row in rows:
         if header is None and len(row.cells) > len(required):
-            wanted = " and ".join(headings[0] for headings in required)
+            wanted = " and ".join(f"`{headings[0]}`" for headings in required)
             raise InputError(
-                f"{path}, line {row.line}: {len(row.cells)} columns; head those that are to be "
-                f"read {wanted}"
+                f"{path}, line {row.line}: with {len(row.cells)} columns, the file needs a header "
+                f"that has the words {wanted}"
             )
         if header is not None and len(row.cells) > len(header):
             raise InputError(

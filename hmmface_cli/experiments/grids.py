@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from hmmface_cli.config.base import Config
+from hmmface_cli.config.idle import IdleSettingError
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.config.symbols import symbol_overrides
 from hmmface_cli.config.yaml import normal_key, parse_yaml, read_yaml
@@ -69,6 +70,19 @@ def config_at(base: Config, point: Point) -> Config:
     # An overlap that is varied comes later, and so replaces the one that follows from the height.
     config = load_config(base, spelled_out(base, "states", "block_height", "overlap") | plain)
     return load_config(config, spelled_out(config, "symbols", "train_size"))
+
+
+def base_config(name: str, overrides: Mapping[str, Any]) -> tuple[Config, dict[str, Any]]:
+    """A sweep's config, and the overrides that can have effect only once other keys are varied."""
+    pending: dict[str, Any] = {}
+    while True:
+        usable = {key: value for key, value in overrides.items() if key not in pending}
+        try:
+            return load_config(name, usable), pending
+        except IdleSettingError as error:
+            if error.key not in usable:
+                raise
+            pending[error.key] = _typed(overrides[error.key])
 
 
 def default_values(kind: str, config: Config, dataset: Dataset) -> str:

@@ -1,5 +1,6 @@
 """The one way that a kernel is compiled and cached."""
 
+import gc
 import hashlib
 import re
 from collections.abc import Callable
@@ -100,5 +101,11 @@ class _Listener(event.Listener):  # type: ignore[misc]
         self.span.leave()
 
 
+class _Tidier(_Listener):
+    def on_end(self, happening: object) -> None:
+        gc.collect(1)  # Or the compiler's garbage would be collected during timed work.
+        super().on_end(happening)
+
+
 event.register("numba:compiler_lock", _Listener(compilation.loading))
-event.register("numba:compile", _Listener(compilation.compiling))
+event.register("numba:compile", _Tidier(compilation.compiling))

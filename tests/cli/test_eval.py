@@ -96,3 +96,11 @@ def test_too_many_parameters_in_all_are_refused(hmmface):
     status, _, err = hmmface("eval", "--db", "demo", *(f"--set={each}" for each in settings))
     assert status == 2
     assert "80,000,000 in all" in err
+
+
+def test_an_error_names_the_dataset_keys_that_a_model_brought(hmmface, faces, tmp_path):
+    model = tmp_path / "m.hmmface"
+    assert hmmface("train", "--db", faces, "--set=dataset.images=4", "-o", model).status == 0
+    test = ("eval", "--db", faces, "--model", model)
+    assert "the model's own dataset.images" in hmmface(*test).err
+    assert hmmface(*test, "--set=dataset.images=null", "--json").json["probes"] == 12

@@ -58,9 +58,9 @@ def test_a_list_may_hold_its_own_split_and_a_typed_one_outranks_it(hmmface, face
 @pytest.mark.parametrize(
     ("header", "row", "cause"),
     [
-        ("path,first name,last name", "{},Smith,{}", "3 columns; head those"),
+        ("path,first name,last name", "{},Smith,{}", "3 columns, the file needs a header"),
         ("path,label", "{},Smith, {}", "more cells than headings"),
-        ("path,label,split", "{},{},val\nbo/1.pgm,bo,train", "not 'val'"),
+        ("path,label,split", "{},{},tset\nbo/1.pgm,bo,train", "not 'tset'"),
     ],
 )
 def test_unclear_columns_are_not_guessed_at(hmmface, faces, header, row, cause):

@@ -100,3 +100,10 @@ def test_a_key_is_tried_once_where_it_has_no_effect(hmmface):
     settings = sorted((each["adaptation"], each["relevance"]) for each in tried)
     assert settings == [("map", 2), ("map", 8), ("none", 4)]
     assert "has no effect unless" in hmmface(*command).err
+
+
+def test_a_setting_may_take_effect_only_through_what_is_varied(hmmface):
+    command = ("sweep", "grid", "--db=demo", "--set=dataset.people=3", "-j1", "--json")
+    command += ("--set=model.components=2", "--vary=model.emissions=discrete,gaussian")
+    tried = [each["config"]["model"] for each in hmmface(*command).json["results"]]
+    assert [model["components"] for model in tried] == [1, 2]

@@ -68,3 +68,19 @@ def test_bad_lists(listing, content, cause):
     listing.write_bytes(content)
     with pytest.raises(InputError, match=f"faces.csv.*{cause}"):
         load_dataset(listing)
+
+
+@pytest.mark.parametrize(
+    ("words", "probes"),
+    [
+        ("train val train", ["a/2.pgm"]),
+        ("train test dev", ["a/2.pgm"]),
+        ("train train test", None),
+    ],
+)
+def test_a_column_of_roles_gives_a_split_of_each_persons_images(listing, words, probes):
+    rows = map(",".join, zip(ROWS.splitlines(), words.split(), strict=True))
+    listing.write_text("\n".join(["path,label,split", *rows]), encoding="utf-8")
+    dataset = load_dataset(listing)
+    tested = dataset.protocol and [dataset.files[index] for index in dataset.protocol.probes]
+    assert tested == probes

@@ -117,10 +117,25 @@ def test_sessions_get_a_pattern_that_pools_them(tmp_path, name):
     write_files(tmp_path, [f"day{day}/{name.format(each)}" for day in "12" for each in people])
     with pytest.raises(InputError, match="day1, day2 hold the same") as refusal:
         load_dataset(tmp_path)
-    pattern = str(refusal.value).split("'")[1].removeprefix("dataset.pattern=")
+    pattern = str(refusal.value).split("'")[3].removeprefix("dataset.pattern=")
     assert load_dataset(tmp_path, DatasetConfig(pattern=pattern)).people == people
 
 
 def test_known_and_unknown_are_no_people(tmp_path):
     with pytest.raises(InputError, match="no people"):
         load_dataset(write_files(tmp_path, ["known/anna.pgm", "unknown/1.pgm"]))
+
+
+@pytest.mark.parametrize("name", ["IMG_2024050{}_120133.pgm", "frame{}_0.pgm", "202{}/1.pgm"])
+def test_people_may_share_names_of_files_and_occasions(tmp_path, name):
+    write_files(tmp_path, [f"{who}/{name.format(n)}" for who in ("anna", "bo") for n in range(4)])
+    assert load_dataset(tmp_path).people == ("anna", "bo")
+
+
+def test_within_people_validation_is_left_out_and_a_stray_image_is_named(tmp_path):
+    files = [f"{who}/{part}/1.pgm" for who in ("anna", "bo") for part in ("train", "val", "test")]
+    train, test = files[::3], files[2::3]
+    dataset = load_dataset(write_files(tmp_path, files))
+    assert (list(dataset.files), roles(dataset)) == (files, [train, train, test])
+    with pytest.raises(InputError, match=r"extra\.pgm"):
+        load_dataset(write_files(tmp_path, ["anna/extra.pgm"]))

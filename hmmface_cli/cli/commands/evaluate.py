@@ -40,7 +40,7 @@ def evaluate_command(
 ) -> None:
     """Train and test on a database, or test a saved model."""
     from hmmface_cli.cli.experimenting import Session
-    from hmmface_cli.experiments.evaluation import evaluate_model
+    from hmmface_cli.config.overrides import parse_overrides
     from hmmface_cli.reports.evaluation import evaluation_report
 
     split = options.chosen_split(split, settings)
@@ -53,11 +53,6 @@ def evaluate_command(
         dataset = session.dataset(database, config)
         result = session.evaluate(name, config, dataset, split, seed, metrics, strangers)
     else:
-        from hmmface_cli.config.loading import load_config
-        from hmmface_cli.config.overrides import parse_overrides
-        from hmmface_cli.datasets.loading import digests_in_full
-        from hmmface_cli.recognition.model_file import load_model
-
         overrides = parse_overrides(settings or ())
         sections = {key.partition(".")[0] for key in overrides}
         if config_name or strangers is not None or sections - {"dataset"}:
@@ -65,14 +60,6 @@ def evaluate_command(
                 "--model brings its own config and people: drop --config and --strangers,"
                 " and --set only dataset keys"
             )
-        name, saved = str(model), load_model(model)
-        config = load_config(saved.config, overrides)
-        dataset, aliases = session.dataset(database, config), None
-        if not saved.digests.issubset(dataset.digests):
-            colour = saved.gallery.recognizer.needs_colour
-            aliases = digests_in_full(database, config.dataset, dataset, colour=colour)
-        judged = metrics or out is not None
-        result = evaluate_model(
-            saved, dataset, split=split, seed=seed, jobs=jobs, metrics=judged, aliases=aliases
-        )
+        name = str(model)
+        result = session.test_model(model, database, overrides, split, seed, metrics)
     session.show(evaluation_report(name, result, session.overheads), tables=None if metrics else 1)

@@ -58,8 +58,9 @@ def sweep_command(
     from functools import partial
 
     from hmmface_cli.cli.experimenting import Session
+    from hmmface_cli.config.overrides import parse_overrides
     from hmmface_cli.experiments.cluster import on_cluster
-    from hmmface_cli.experiments.grids import default_values, make_grid
+    from hmmface_cli.experiments.grids import base_config, default_values, make_grid
     from hmmface_cli.experiments.journal import has_journal
     from hmmface_cli.experiments.runners import on_this_machine
     from hmmface_cli.experiments.sweeps import sweep
@@ -75,11 +76,12 @@ def sweep_command(
     if out is None or not has_journal(out):
         session.check_out()
     runner = on_this_machine(jobs) if cluster is None else on_cluster(cluster)
-    config = options.chosen_config(config_name, settings)
+    config, pending = base_config(config_name, parse_overrides(settings or ()))
     dataset_for = partial(session.dataset, database)
     dataset = dataset_for(config)
     own = [] if kind == "grid" else [f"{kind}={values or default_values(kind, config, dataset)}"]
     grid = make_grid(file, [*own, *(vary or ())])
+    grid = {**grid, **{key: [value] for key, value in pending.items() if key not in grid}}
     with console.progress("Trials") as progress:
         swept = sweep(
             config,

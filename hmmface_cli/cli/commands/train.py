@@ -35,7 +35,8 @@ def train(
 ) -> None:
     """Train a model and save it.
 
-    Without --split, a named database uses its config's split, and a path uses every image.
+    Without --split, a named database uses its config's split, and a path uses every image, apart
+    from any in a test folder of its own.
     """
     from hmmface_cli.api import training
     from hmmface_cli.cli.showing import show_model
