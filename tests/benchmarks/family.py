@@ -50,14 +50,15 @@ def strips(images, name, components, people):
     ours, peers = HiddenMarkovModels(components=components, tolerance=0), []
 
     def peer_training():
+        peers.clear()
         for person in range(people):
             own = [part[person].copy() for part in mixtures]
             peers.append(
                 fitted_peer(start[person], matrices[person], own, gallery[owners == person])
             )
 
-    (trained,) = best_seconds(lambda: ours.fit(gallery, owners))
-    report(f"{name}: training {people} people", trained, seconds(peer_training), "hmmlearn")
+    times = best_seconds(lambda: ours.fit(gallery, owners), peer_training)
+    report(f"{name}: training {people} people", *times, "hmmlearn")
     (scored,) = best_seconds(lambda: ours.score(probes))
     peer_scored = seconds(lambda: [[peer.score(probe) for peer in peers] for probe in probes])
     report(f"{name}: scoring 200 probes", scored, peer_scored, "hmmlearn")

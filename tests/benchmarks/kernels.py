@@ -110,7 +110,7 @@ def main():
     peers += times[1]
 
     times = best_seconds(
-        lambda: evaluate(config, orl, split="all:5"), lambda: evaluate(config, orl), rounds=2
+        lambda: evaluate(config, orl, split="all:5"), lambda: evaluate(config, orl), rounds=5
     )
     report("Each further split of `all:5`", (times[0] - times[1]) / 251, peers, "those two peers")
 
