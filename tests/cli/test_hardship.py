@@ -21,7 +21,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's re
 MAIN = "from hmmface_cli.cli.main import main; main()"
 
 PAUSE_WHILE_WRITING = """
-import signal, sys
+import select, signal, sys
 from hmmface_cli.recognition import model_file
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs ignore it.
@@ -29,7 +29,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background
 def paused(archive, name, tree, write=model_file.write_tree):
     if name == "owners":
         print("writing", flush=True)
-        sys.stdin.readline()
+        while not select.select([sys.stdin], [], [], 0.05)[0]:
+            pass  # A blocking read can miss a signal that came just before it.
     return write(archive, name, tree)
 
 model_file.write_tree = paused

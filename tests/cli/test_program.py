@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 from typer.main import get_command
@@ -56,13 +57,8 @@ def test_the_shell_completes_commands():
 def test_ctrl_c_ends_without_a_traceback(tmp_path):
     os.mkfifo(pipe := tmp_path / "slow.yaml")
     command = [*PROGRAM, "eval", "--db", "demo", "-c", pipe]
-    with (
-        subprocess.Popen(
-            command,
-            stderr=subprocess.PIPE,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-        ) as child,
-        pipe.open("w"),
-    ):
-        child.send_signal(signal.SIGINT)
+    interruptible = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=interruptible) as child:
+        with pipe.open("w"):  # This waits until the command reads its config.
+            child.send_signal(signal.SIGINT)
         assert (child.wait(), child.stderr.read().strip()) == (130, b"")
