@@ -23,7 +23,8 @@ def data():
 
 
 @pytest.fixture(autouse=True)
-def _data_from_any_folder(monkeypatch):
+def _data_from_this_machine_alone(monkeypatch):
+    monkeypatch.setenv("HMMFACE_OFFLINE", "1")
     if DATA is not None:
         monkeypatch.setenv("HMMFACE_DATA", str(DATA))
 
