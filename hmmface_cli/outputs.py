@@ -6,10 +6,10 @@ from contextlib import suppress
 DOCUMENT = "results.json"
 
 
-def listed_in(document: bytes, key: str) -> set[str]:
-    """The `files` or `folders` beside a document, if it is one of ours."""
+def listed_in(document: bytes, *keys: str) -> set[str]:
+    """The names under `keys`, `files` or `folders`, of a document, if it is one of ours."""
     with suppress(ValueError, LookupError, TypeError):
         fields = json.loads(document)
         if "hmmface" in fields["versions"]:
-            return set(fields[key])
+            return {name for key in keys for name in fields.get(key, ())}
     return set()

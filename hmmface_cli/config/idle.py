@@ -1,5 +1,8 @@
 """Settings that others leave without effect. To accept one in silence would mislead."""
 
+from collections.abc import Callable, Mapping
+from typing import Any
+
 from hmmface_cli.config.base import Config
 from hmmface_cli.errors import InputError
 
@@ -25,3 +28,18 @@ def without_idle_settings(config: Config, base: Config | None) -> Config:
             raise IdleSettingError(key, condition)
         config = config.model_copy(update={part: section.model_copy(update={name: default})})
     return config
+
+
+def setting_aside_idle(
+    build: Callable[[dict[str, Any]], Config], settings: Mapping[str, Any]
+) -> tuple[Config, dict[str, str]]:
+    """A config from the settings that have an effect, and why each of the others has none."""
+    reasons: dict[str, str] = {}
+    while True:
+        usable = {key: value for key, value in settings.items() if key not in reasons}
+        try:
+            return build(usable), reasons
+        except IdleSettingError as error:
+            if error.key not in usable:
+                raise
+            reasons[error.key] = str(error)

@@ -96,8 +96,13 @@ class MarkovConfig(WindowedConfig):
     @property
     def parameters(self) -> int:
         """Of one person's emissions, apart from the few symbols that a plain model lists."""
-        each = self._discrete_size() if self.model.emissions == "discrete" else self._mixture_size()
-        return self.state_count * each
+        model, training = self.model, self.training
+        if model.emissions == "discrete":
+            lists_all = model.smoothing or {training.adaptation, training.refinement} != {"none"}
+            return self.state_count * (self.alphabet if lists_all else 1)
+        dimensions = len(self.feature_names)
+        each = dimensions**2 if model.covariance == "full" else dimensions
+        return self.state_count * model.components * each
 
     def check_people(self, count: int) -> None:
         if count * self.parameters > MAX_PARAMETERS_IN_ALL:
@@ -131,6 +136,12 @@ class MarkovConfig(WindowedConfig):
     def _within_limits(self) -> Self:
         if self.state_count > MAX_STATES:
             raise ValueError(f"model.states: more than the limit of {MAX_STATES} in all")
+        if self.model.emissions == "gaussian":
+            self._check_covariance()
+        elif self.uniform:
+            self._check_levels()
+        elif self.alphabet > MAX_CODEBOOK:
+            raise ValueError(f"quantization.symbols: a codebook has at most {MAX_CODEBOOK}")
         if self.parameters > MAX_PARAMETERS:
             raise ValueError(
                 f"model: {self.parameters:,} parameters for each person are more than "
@@ -140,22 +151,12 @@ class MarkovConfig(WindowedConfig):
             raise ValueError("training.images: MAP adaptation needs pooled images")
         return self
 
-    def _discrete_size(self) -> int:
-        if self.uniform:
-            self._check_levels()
-        elif self.alphabet > MAX_CODEBOOK:
-            raise ValueError(f"quantization.symbols: a codebook has at most {MAX_CODEBOOK}")
-        training = self.training
-        lists_all = self.model.smoothing or {training.adaptation, training.refinement} != {"none"}
-        return self.alphabet if lists_all else 1
-
-    def _mixture_size(self) -> int:
+    def _check_covariance(self) -> None:
         dimensions, full = len(self.feature_names), self.model.covariance == "full"
         if full and dimensions > MAX_FULL_DIMENSIONS:
             raise ValueError(
                 f"model.covariance: full allows {MAX_FULL_DIMENSIONS} features, not {dimensions}"
             )
-        return self.model.components * dimensions * (dimensions if full else 1)
 
     def _check_levels(self) -> None:
         levels, names = self.quantization.levels, self.feature_names

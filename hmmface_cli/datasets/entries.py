@@ -108,8 +108,7 @@ def images_among(entries: Sequence[Entry]) -> list[Entry]:
     own: set[tuple[str, ...]] = set()
     for entry in entries:
         if entry.parts[-1] == DOCUMENT:
-            document = entry.read(None)
-            names = listed_in(document, "files") | listed_in(document, "folders")
+            names = listed_in(entry.read(None), "files", "folders")
             own.update((*entry.parts[:-1], name) for name in names)
     others = (entry for entry in entries if entry.parts not in own and entry.parts[:-1] not in own)
     return list(filter(is_image, others))

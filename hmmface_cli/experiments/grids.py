@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from hmmface_cli.config.base import Config
-from hmmface_cli.config.idle import IdleSettingError
+from hmmface_cli.config.idle import setting_aside_idle
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.config.symbols import symbol_overrides
 from hmmface_cli.config.yaml import normal_key, parse_yaml, read_yaml
@@ -74,15 +75,8 @@ def config_at(base: Config, point: Point) -> Config:
 
 def base_config(name: str, overrides: Mapping[str, Any]) -> tuple[Config, dict[str, Any]]:
     """A sweep's config, and the overrides that can have effect only once other keys are varied."""
-    pending: dict[str, Any] = {}
-    while True:
-        usable = {key: value for key, value in overrides.items() if key not in pending}
-        try:
-            return load_config(name, usable), pending
-        except IdleSettingError as error:
-            if error.key not in usable:
-                raise
-            pending[error.key] = _typed(overrides[error.key])
+    config, idle = setting_aside_idle(partial(load_config, name), overrides)
+    return config, {key: _typed(overrides[key]) for key in idle}
 
 
 def default_values(kind: str, config: Config, dataset: Dataset) -> str:

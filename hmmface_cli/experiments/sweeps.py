@@ -3,12 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from hmmface_cli.config.base import Config
-from hmmface_cli.config.idle import IdleSettingError
+from hmmface_cli.config.idle import setting_aside_idle
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.errors import InputError
 from hmmface_cli.experiments.batches import run_cases
@@ -97,11 +97,11 @@ def _plan(
     planned, idle_points = set(), Counter[str]()
     for point in points(grid):
         try:
-            config, idle = _effective(base, point)
-            idle_points.update(idle)
+            config, idle = setting_aside_idle(partial(config_at, base), point)
+            idle_points.update(idle.values())
             settings = config.model_dump_json()
             if idle and settings in planned:
-                raise InputError(idle[0])
+                raise InputError(next(iter(idle.values())))
             planned.add(settings)
             dataset = dataset_for(config)
             text = split_text(config, dataset, config.split if split_varies else split)
@@ -115,18 +115,6 @@ def _plan(
         if count == len(cases) + len(skipped):
             raise InputError(reason)
     return possible, cases, skipped
-
-
-def _effective(base: Config, point: Point) -> tuple[Config, list[str]]:
-    """A point's config without the keys that have no effect there, and why they have none."""
-    try:
-        return config_at(base, point), []
-    except IdleSettingError as error:
-        if error.key not in point:
-            raise
-        rest = {key: value for key, value in point.items() if key != error.key}
-        config, others = _effective(base, rest)
-        return config, [str(error), *others]
 
 
 def _contest_of(config: Config) -> tuple[object, ...]:
