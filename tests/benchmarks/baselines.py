@@ -9,12 +9,12 @@ import numpy as np
 
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.experiments.evaluation import evaluate
 from hmmface_cli.experiments.splits import make_splits
 from hmmface_cli.imaging.preparation import prepare
 from hmmface_cli.recognition.descriptions import Descriptions
 from hmmface_cli.recognition.model import train
 from hmmface_cli.recognition.recognizer import recognizer_for
+from tests.benchmarks.tables import print_rates, print_row, result
 from tests.benchmarks.timing import best_seconds, report
 
 METHODS = ["nearest-pixel", "eigenfaces", "fisherfaces", "lbph", "n-tuple", "hog", "fusion"]
@@ -57,8 +57,8 @@ def rates(config, dataset, splits):
 def rate_table():
     datasets = [load_dataset(name) for name in DATABASES]
     for method in METHODS:
-        results = [evaluate(load_config(method), each, split="random:5x20") for each in datasets]
-        print(f"| `{method}` |", *(f"{100 * each.accuracy:.1f} |" for each in results), flush=True)
+        results = [result(method, each, split="random:5x20") for each in datasets]
+        print_rates(f"`{method}`", [each.accuracy for each in results])
 
 
 def opencv_table():
@@ -68,8 +68,8 @@ def opencv_table():
             config = load_config(method)
             dataset = as_bytes(original, config)
             ours, theirs = rates(config, dataset, make_splits("random:5x20", dataset))
-            cells.append(f"{ours:.1f} / {theirs:.1f} |")
-        print(f"| `{name}` |", *cells, flush=True)
+            cells.append(f"{ours:.1f} / {theirs:.1f}")
+        print_row(f"`{name}`", *cells)
 
 
 def timings():

@@ -1,17 +1,16 @@
 """The tables of recognition rates in docs/best.md: `rates`, `yale` and `ingredients`."""
 
 import sys
-from functools import cache
+from functools import cache, partial
 from unittest.mock import patch
 
 import numpy as np
 from PIL import Image
 
 import hmmface_cli as hmmface
-from hmmface_cli.config.overrides import parse_overrides
-from hmmface_cli.experiments.evaluation import evaluate
 from hmmface_cli.hmm.sequences import Sequences
 from hmmface_cli.recognition.methods import adapted
+from tests.benchmarks.tables import print_rates, result
 
 TUNED_ON = 13
 """The people of yale-b after these took no part in choosing any setting."""
@@ -32,30 +31,30 @@ WITHOUT = {
 database = cache(hmmface.load_dataset)
 
 
-def result(dataset, images, *changes, splits=20, seed=0):
-    config = hmmface.load_config("best", parse_overrides(changes))
-    return evaluate(config, dataset, split=f"random:{images}x{splits}", seed=seed)
+def best(dataset, images, change="", splits=20, seed=0):
+    return result(f"best {change}", dataset, split=f"random:{images}x{splits}", seed=seed)
 
 
-def print_row(label, fractions, digits=2):
-    print(f"| {label} |", *(f"{100 * each:.{digits}f} |" for each in fractions), flush=True)
+print_exactly = partial(print_rates, digits=2)
 
 
 def rates():
     for name in ("orl", "yale", "yale-original", "yale-b"):
-        results = [result(database(name), images) for images in (1, 2, 5)]
-        print_row(f"`{name}`", [each.accuracy for each in results])
+        results = [best(database(name), images) for images in (1, 2, 5)]
+        print_exactly(f"`{name}`", [each.accuracy for each in results])
         if any(each.twins for each in results):
-            print_row("without twins", [each.accuracy_without_twins for each in results])
+            print_exactly("without twins", [each.accuracy_without_twins for each in results])
     unseen = database("yale-b").labels >= TUNED_ON
     details = [each.details for each in results]
-    print_row("last six", [one.correct[unseen].sum() / one.tested[unseen].sum() for one in details])
+    print_exactly(
+        "last six", [one.correct[unseen].sum() / one.tested[unseen].sum() for one in details]
+    )
 
 
 def yale():
     for images in range(1, 11):
-        found = result(database("yale"), images)
-        print_row(images, [found.accuracy, found.accuracy_without_twins])
+        found = best(database("yale"), images)
+        print_exactly(images, [found.accuracy, found.accuracy_without_twins])
 
 
 def tilted(face, random):
@@ -98,9 +97,9 @@ def ingredients():
         *((harder(change), 2) for change in (tilted, covered, cluttered)),
     ]
 
-    def row(label, *changes):
-        results = (result(*case, *changes, splits=5, seed=DEVELOPMENT_SEED) for case in cases)
-        print_row(label, [each.accuracy for each in results], digits=1)
+    def row(label, change=""):
+        results = (best(*case, change, splits=5, seed=DEVELOPMENT_SEED) for case in cases)
+        print_rates(label, [each.accuracy for each in results])
 
     row("Nothing")
     with patch.object(adapted, "_paths", equal_cells):

@@ -1,6 +1,5 @@
 """The tables of docs/cross-modality.md (`choices`, `report`, `synthetic`), or else timings."""
 
-import subprocess
 import sys
 from dataclasses import replace
 from functools import partial
@@ -10,14 +9,13 @@ from scipy.linalg import block_diag, eigh
 from sklearn.linear_model import Ridge
 
 from hmmface_cli.config.loading import load_config
-from hmmface_cli.config.overrides import parse_overrides
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.experiments.evaluation import evaluate
 from hmmface_cli.features.orientations import orientation_histograms
 from hmmface_cli.features.relations import canonical_correlation, eigentransformation
 from hmmface_cli.recognition.recognizer import recognizer_for
 from hmmface_cli.recognition.samples import Samples
+from tests.benchmarks.tables import print_rates, result
 from tests.benchmarks.timing import best_seconds, report
 
 INNER_FACE = "image.box=0.3,0.42,0.7,0.8"
@@ -84,15 +82,6 @@ def shifted(dataset):
     return replace(dataset, images=images)
 
 
-def result(settings, dataset, **options):
-    preset, *changes = settings.split()
-    return evaluate(load_config(preset, parse_overrides(changes)), dataset, **options)
-
-
-def print_row(settings, cells):
-    print(f"| `{settings}` |", *(f"{cell} |" for cell in cells), flush=True)
-
-
 def choices():
     """Whole faces are too easy to choose by, so the inner face and shifted pictures count too."""
     people = training_people(load_dataset("cuhk"))
@@ -103,7 +92,7 @@ def choices():
             np.mean([result(each, way, split="random:44x10", seed=2).accuracy for way in ways])
             for each, ways in cases
         ]
-        print_row(settings, [f"{100 * rate:.1f}" for rate in (*rates, np.mean(rates))])
+        print_rates(f"`{settings}`", [*rates, np.mean(rates)])
 
 
 def final_report():
@@ -113,15 +102,14 @@ def final_report():
         print(box or "whole pictures")
         for settings in REPORTED:
             curves = [result(f"{settings} {box}", way).details.cmc for way in ways]
-            print_row(
-                settings, [f"{100 * cmc[k - 1]:.0f}" for cmc in curves for k in (1, 2, 5, 10)]
-            )
+            rates = [cmc[k - 1] for cmc in curves for k in (1, 2, 5, 10)]
+            print_rates(f"`{settings}`", rates, digits=0)
 
 
 def synthetic():
     ways = both_ways(load_dataset("demo", load_config("cross-best").dataset))
     for settings in REPORTED:
-        print_row(settings, [f"{100 * result(settings, way).accuracy:.1f}" for way in ways])
+        print_rates(f"`{settings}`", [result(settings, way).accuracy for way in ways])
 
 
 def training_views(preset, cuhk):
@@ -146,7 +134,8 @@ def scikit_ridge(source, target, regularization):
         Ridge(regularization * len(x) * x.var(axis=0).sum()).fit(x, y)
 
 
-def learning(cuhk):
+def timings():
+    cuhk = load_dataset("cuhk")
     cca, views = training_views("cross-cca", cuhk)
     config = cca.config
     cut = [cca.patches.cut(orientation_histograms(view, config.orientations)) for view in views]
@@ -161,26 +150,6 @@ def learning(cuhk):
     works = [partial(work, *cut, **ridge) for work in (eigentransformation, scikit_ridge)]
     case = f"Eigentransformation of {len(cut[0])} patches, CUHK"
     report(case, *best_seconds(*works, rounds=3), "scikit-learn `Ridge`")
-
-
-def command(preset):
-    arguments = ["eval", "--db", "cuhk", "-c", preset, "--jobs", "1"]
-    subprocess.run(
-        [sys.executable, "-m", "hmmface_cli", *arguments], check=True, capture_output=True
-    )
-
-
-def whole_runs():
-    works = [partial(command, preset) for preset in ["nearest-pixel", *PRESETS]]
-    floor, *seconds = best_seconds(*works, rounds=2)
-    for preset, ours in zip(PRESETS, seconds, strict=True):
-        case = f"`hmmface eval --db cuhk -c {preset}`"
-        report(case, ours, floor, "start, read and compare pixels", floor=True)
-
-
-def timings():
-    learning(load_dataset("cuhk"))
-    whole_runs()
 
 
 if __name__ == "__main__":

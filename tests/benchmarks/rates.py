@@ -5,11 +5,10 @@ from contextlib import nullcontext
 from functools import cache
 
 from hmmface_cli.config.loading import load_config
-from hmmface_cli.config.overrides import parse_overrides
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.experiments.evaluation import evaluate
 from hmmface_cli.recognition.recognizer import recognizer_for
 from tests.benchmarks.choices import READINGS
+from tests.benchmarks.tables import print_rates, result
 
 PAPER_CHOICES = [
     "training.images=one-by-one",
@@ -52,22 +51,13 @@ FAMILY = [
 database = cache(load_dataset)
 
 
-def rates(settings, name, split):
-    preset, *changes = settings.split()
-    return evaluate(load_config(preset, parse_overrides(changes)), database(name), split=split)
-
-
-def print_row(label, *fractions):
-    print(f"| `{label}` |", *(f"{100 * fraction:.1f} |" for fraction in fractions), flush=True)
-
-
 def every_choice(label, settings, reading=nullcontext):
     results = []
     for name in ("orl", "yale"):
         with reading(recognizer_for(load_config("paper")).describe(database(name).images)):
-            results.append(rates(settings, name, "all:5"))
+            results.append(result(settings, database(name), split="all:5"))
     orl, yale = results
-    print_row(label, orl.accuracy, yale.accuracy, yale.accuracy_without_twins)
+    print_rates(f"`{label}`", [orl.accuracy, yale.accuracy, yale.accuracy_without_twins])
 
 
 def paper():
@@ -81,11 +71,12 @@ def paper():
 
 def family():
     for settings in FAMILY:
-        first = rates(settings, "orl", "first:5")
-        orl, yale = (rates(settings, name, "random:5x20") for name in ("orl", "yale"))
-        print_row(
-            settings, first.accuracy, orl.accuracy, yale.accuracy, yale.accuracy_without_twins
+        first = result(settings, database("orl"), split="first:5")
+        orl, yale = (
+            result(settings, database(name), split="random:5x20") for name in ("orl", "yale")
         )
+        rates = first.accuracy, orl.accuracy, yale.accuracy, yale.accuracy_without_twins
+        print_rates(f"`{settings}`", rates)
 
 
 if __name__ == "__main__":

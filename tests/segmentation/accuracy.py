@@ -15,6 +15,7 @@ from hmmface_cli.imaging.pixels import to_grey
 from hmmface_cli.segmentation.head import find_head
 from hmmface_cli.segmentation.lip_tracking import LipTracker
 from hmmface_cli.segmentation.lips import find_lips
+from tests.benchmarks.tables import print_row
 from tests.segmentation import cases
 from tests.segmentation.cases import FEATURES, INNER_LIP, OUTER_LIP, Marked, overlap
 from tests.segmentation.drawing import SKIN_TONES, clutter, photograph
@@ -24,8 +25,7 @@ SPLITS = ("random:1x10", "random:5x10")
 
 
 def row(*cells):
-    texts = (f"{cell:.3f}" if isinstance(cell, float) else str(cell) for cell in cells)
-    print("|", " | ".join(texts), "|", flush=True)
+    print_row(*(f"{cell:.3f}" if isinstance(cell, float) else cell for cell in cells))
 
 
 def found_by(config):
