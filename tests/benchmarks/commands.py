@@ -19,8 +19,11 @@ from tests.benchmarks.timing import best_seconds, report, seconds, shown
 
 HERE = Path(__file__).resolve().parent
 ONE_KERNEL = """
-import sys
-sys.modules["scipy"] = None  # Loading it, as numba otherwise does, would raise this floor.
+import atexit, gc, sys
+# Loading SciPy, as numba otherwise does, or collecting garbage would raise this floor.
+sys.modules["scipy"] = None
+gc.disable()
+atexit.register(gc.freeze)
 import numba, numpy
 @numba.njit(cache=True)
 def total(values):
