@@ -11,36 +11,36 @@ if TYPE_CHECKING:
     from hmmface_cli.api.training import load_dataset as load_dataset
     from hmmface_cli.api.training import train as train
     from hmmface_cli.config.loading import load_config as load_config
+    from hmmface_cli.core.errors import InputError as InputError
     from hmmface_cli.datasets.dataset import Dataset as Dataset
     from hmmface_cli.datasets.entries import image_files as image_files
     from hmmface_cli.datasets.memory import dataset_from_arrays as dataset_from_arrays
     from hmmface_cli.densities.mixtures import Mixtures as Mixtures
-    from hmmface_cli.errors import InputError as InputError
+    from hmmface_cli.gallery.decisions import Match as Match
+    from hmmface_cli.gallery.decisions import Verdict as Verdict
+    from hmmface_cli.gallery.face_model import FaceModel as FaceModel
+    from hmmface_cli.gallery.model_file import load_model as load_model
+    from hmmface_cli.gallery.model_file import save_model as save_model
+    from hmmface_cli.gallery.model_file import update_model as update_model
     from hmmface_cli.hmm.estimator import HiddenMarkovModels as HiddenMarkovModels
-    from hmmface_cli.recognition.decisions import Match as Match
-    from hmmface_cli.recognition.decisions import Verdict as Verdict
-    from hmmface_cli.recognition.face_model import FaceModel as FaceModel
-    from hmmface_cli.recognition.model_file import load_model as load_model
-    from hmmface_cli.recognition.model_file import save_model as save_model
-    from hmmface_cli.recognition.model_file import update_model as update_model
 
 _MODULES = {
     "Dataset": "datasets.dataset",
     "FaceClassifier": "api.classifier",
-    "FaceModel": "recognition.face_model",
+    "FaceModel": "gallery.face_model",
     "HiddenMarkovModels": "hmm.estimator",
-    "InputError": "errors",
-    "Match": "recognition.decisions",
+    "InputError": "core.errors",
+    "Match": "gallery.decisions",
     "Mixtures": "densities.mixtures",
-    "Verdict": "recognition.decisions",
+    "Verdict": "gallery.decisions",
     "dataset_from_arrays": "datasets.memory",
     "image_files": "datasets.entries",
     "load_config": "config.loading",
     "load_dataset": "api.training",
-    "load_model": "recognition.model_file",
-    "save_model": "recognition.model_file",
+    "load_model": "gallery.model_file",
+    "save_model": "gallery.model_file",
     "train": "api.training",
-    "update_model": "recognition.model_file",
+    "update_model": "gallery.model_file",
 }
 
 __all__ = list(_MODULES)

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from hmmface_cli.api.training import train
-from hmmface_cli.arrays import Floats
 from hmmface_cli.config.loading import Source, load_config
 from hmmface_cli.config.presets import DEFAULT_PRESET
+from hmmface_cli.core.arrays import Floats
+from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.memory import dataset_from_arrays, person_name
-from hmmface_cli.errors import InputError
-from hmmface_cli.recognition.face_model import FaceModel
-from hmmface_cli.recognition.recognizer import recognizer_for
-from hmmface_cli.recognition.sources import Sources
+from hmmface_cli.gallery.face_model import FaceModel
+from hmmface_cli.gallery.sources import Sources
+from hmmface_cli.recognizers.recognizer import recognizer_for
 
 
 class FaceClassifier:

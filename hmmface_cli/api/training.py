@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from hmmface_cli.arrays import take
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.config.loading import Source, load_config
 from hmmface_cli.config.presets import DEFAULT_PRESET
 from hmmface_cli.config.validation import validate
+from hmmface_cli.core.arrays import take
+from hmmface_cli.core.threads import Progress, thread_count
 from hmmface_cli.datasets import loading
 from hmmface_cli.datasets.catalogue import database_name
 from hmmface_cli.datasets.dataset import GALLERY, Dataset, Split
-from hmmface_cli.experiments.splits import single_split, split_text
-from hmmface_cli.recognition import model as models
-from hmmface_cli.recognition.calibration import calibrate
-from hmmface_cli.recognition.descriptions import Descriptions
-from hmmface_cli.recognition.face_model import FaceModel
-from hmmface_cli.recognition.recognizer import AnyRecognizer, recognizer_for
-from hmmface_cli.threads import Progress, thread_count
+from hmmface_cli.evaluation.calibration import calibrate
+from hmmface_cli.evaluation.splits import single_split, split_text
+from hmmface_cli.gallery.face_model import FaceModel
+from hmmface_cli.recognizers import model as models
+from hmmface_cli.recognizers.feature_cache import FeatureCache
+from hmmface_cli.recognizers.recognizer import AnyRecognizer, recognizer_for
 
 
 def load_dataset(
@@ -74,8 +74,8 @@ def train(
 def _trained(
     recognizer: AnyRecognizer, dataset: Dataset, split: Split, *, closed_set: bool, jobs: int
 ) -> FaceModel:
-    descriptions = Descriptions(recognizer, dataset.images, jobs)
-    gallery = models.train(recognizer, descriptions, dataset, split, jobs)
+    cache = FeatureCache(recognizer, dataset.images, jobs)
+    gallery = models.train(recognizer, cache, dataset, split, jobs)
     enrolled: dict[str, list[str]] = {person: [] for person in gallery.people}
     for image in split.gallery:
         enrolled[dataset.person_of(image)].append(dataset.digests[image])
@@ -85,7 +85,7 @@ def _trained(
         enrolled_images={person: tuple(digests) for person, digests in enrolled.items()},
         background_images=tuple(sorted(dataset.digests[image] for image in split.background)),
         newcomers=frozenset(gallery.people) - background,
-        calibration=None if closed_set else calibrate(gallery, descriptions, dataset, split, jobs),
+        calibration=None if closed_set else calibrate(gallery, cache, dataset, split, jobs),
         synthetic=dataset.synthetic,
     )
 

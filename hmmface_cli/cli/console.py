@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.text import Text
 
+from hmmface_cli.core.threads import Progress
 from hmmface_cli.kernels import compilation
-from hmmface_cli.reports.text import printable
-from hmmface_cli.threads import Progress
+from hmmface_cli.reports.render.text import printable
 
 if TYPE_CHECKING:
-    from hmmface_cli.reports.table import Table
+    from hmmface_cli.reports.render.table import Table
 
 
 class _Console(Console):
@@ -44,7 +44,7 @@ def complain(line: str) -> None:
 
 
 def print_table(table: "Table") -> None:
-    from hmmface_cli.reports.terminal import to_rich
+    from hmmface_cli.reports.render.terminal import to_rich
 
     output.print(to_rich(table))
 

@@ -10,14 +10,14 @@ from hmmface_cli.cli import console
 from hmmface_cli.config.base import Config
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.config.loading import load_config
+from hmmface_cli.core.errors import naming
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.datasets.loading import digests_in_full, load_dataset
-from hmmface_cli.errors import naming
-from hmmface_cli.experiments.evaluation import evaluate, evaluate_model
-from hmmface_cli.experiments.provenance import provenance
-from hmmface_cli.experiments.results import Overheads, Result
+from hmmface_cli.evaluation.evaluation import evaluate, evaluate_model
+from hmmface_cli.evaluation.provenance import provenance
+from hmmface_cli.evaluation.results import Overheads, Result
 from hmmface_cli.kernels import compilation
-from hmmface_cli.recognition.recognizer import recognizer_for
+from hmmface_cli.recognizers.recognizer import recognizer_for
 from hmmface_cli.reports.report import Report
 
 
@@ -85,7 +85,7 @@ class Session:
         metrics: bool,
     ) -> Result:
         """The database is read with the model's own `dataset` keys, unless they are overridden."""
-        from hmmface_cli.recognition.model_file import load_model
+        from hmmface_cli.gallery.model_file import load_model
 
         model = load_model(path)
         config = load_config(model.config, overrides)
@@ -128,7 +128,7 @@ class Session:
         if self._as_json:
             console.print_json(report.document)
         else:
-            from hmmface_cli.reports.terminal import report_to_rich
+            from hmmface_cli.reports.render.terminal import report_to_rich
 
             console.output.print(report_to_rich(report.tables[:tables], report.synthetic))
         if self._out is not None:

@@ -8,7 +8,7 @@ from io import TextIOWrapper
 
 from hmmface_cli.cli.app import app
 from hmmface_cli.cli.console import complain, showing_compilation
-from hmmface_cli.errors import InputError
+from hmmface_cli.core.errors import InputError
 
 BAD_INPUT = 2
 FAILURE = 1

@@ -8,16 +8,17 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
 
-from hmmface_cli.arrays import Image
 from hmmface_cli.cli import console
 from hmmface_cli.config.section import Section
 from hmmface_cli.config.segmentation import HeadConfig, LipsConfig
+from hmmface_cli.core.arrays import Image
+from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.files import check_apart
+from hmmface_cli.core.outputs import DOCUMENT
+from hmmface_cli.core.threads import in_threads
 from hmmface_cli.datasets.entries import image_files
-from hmmface_cli.errors import InputError
-from hmmface_cli.files import check_apart
-from hmmface_cli.imaging.reading import read_picture
-from hmmface_cli.imaging.video import Frame, is_clip, read_frames, still_frames
-from hmmface_cli.outputs import DOCUMENT
+from hmmface_cli.io.reading import read_picture
+from hmmface_cli.io.video import Frame, is_clip, read_frames, still_frames
 from hmmface_cli.reports.destinations import listed_files
 from hmmface_cli.reports.segment_folder import filling, stems
 from hmmface_cli.reports.segment_pictures import Finding, save_still, saving_clip, saving_still
@@ -26,7 +27,6 @@ from hmmface_cli.segmentation.head import find_head
 from hmmface_cli.segmentation.head_tracking import HeadTracker
 from hmmface_cli.segmentation.lip_tracking import LipTracker
 from hmmface_cli.segmentation.templates import Rectangle
-from hmmface_cli.threads import in_threads
 
 PHOTO_SIDE = 500
 """A large photo is halved for as long as its shorter side stays at least this."""

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from hmmface_cli.cli import console
-from hmmface_cli.recognition.face_model import FaceModel
-from hmmface_cli.recognition.thresholds import UNCALIBRATED
+from hmmface_cli.gallery.face_model import FaceModel
+from hmmface_cli.gallery.thresholds import UNCALIBRATED
 from hmmface_cli.reports.matches import SYNTHETIC_MODEL, image_count
-from hmmface_cli.reports.text import counted
+from hmmface_cli.reports.render.text import counted
 
 
 def show(

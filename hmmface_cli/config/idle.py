@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from hmmface_cli.config.base import Config
-from hmmface_cli.errors import InputError
+from hmmface_cli.core.errors import InputError
 
 
 class IdleSettingError(InputError):

@@ -17,7 +17,7 @@ from hmmface_cli.config.overrides import overridden
 from hmmface_cli.config.presets import DEFAULT_PRESET, presets
 from hmmface_cli.config.validation import suggestion, validate
 from hmmface_cli.config.yaml import read_yaml
-from hmmface_cli.errors import InputError, naming
+from hmmface_cli.core.errors import InputError, naming
 
 Source = str | Path | Mapping[str, Any] | Config
 

@@ -10,7 +10,7 @@ from hmmface_cli.config.choices import Algorithm, Covariance, Start, Tying
 from hmmface_cli.config.factors import closest_factors
 from hmmface_cli.config.section import AnyCase, Section, listed
 from hmmface_cli.config.windows import PAPER_COEFFICIENTS, WindowedConfig
-from hmmface_cli.errors import InputError
+from hmmface_cli.core.errors import InputError
 
 MAX_STATES = 512
 MAX_SYMBOLS = 1_000_000

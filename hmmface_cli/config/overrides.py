@@ -7,7 +7,7 @@ from typing import Any
 from hmmface_cli.config.presets import presets
 from hmmface_cli.config.section import Section
 from hmmface_cli.config.yaml import normal_key, parse_yaml
-from hmmface_cli.errors import InputError
+from hmmface_cli.core.errors import InputError
 
 
 def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:

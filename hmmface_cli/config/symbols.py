@@ -5,7 +5,7 @@ from typing import Any
 from hmmface_cli.config.base import Config
 from hmmface_cli.config.factors import closest_factors
 from hmmface_cli.config.markov import MAX_SYMBOLS, MarkovConfig
-from hmmface_cli.errors import InputError
+from hmmface_cli.core.errors import InputError
 
 
 def symbol_overrides(config: Config, count: int) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from hmmface_cli.config.section import Section
-from hmmface_cli.errors import InputError
+from hmmface_cli.core.errors import InputError
 
 Schema = TypeVar("Schema", bound=Section)
 

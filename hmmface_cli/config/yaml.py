@@ -6,7 +6,7 @@ from typing import Any
 import yaml
 from yaml.reader import Reader
 
-from hmmface_cli.errors import InputError
+from hmmface_cli.core.errors import InputError
 
 MAX_BYTES = 256 * 1024
 MAX_DEPTH = 16

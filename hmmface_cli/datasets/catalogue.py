@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hmmface_cli.config.validation import suggestion
-from hmmface_cli.errors import InputError
+from hmmface_cli.core.errors import InputError
 
 DEMO = "demo"
 

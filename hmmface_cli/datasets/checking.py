@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hmmface_cli.config.dataset import DatasetConfig
+from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.threads import Progress
 from hmmface_cli.datasets.catalogue import database_name
 from hmmface_cli.datasets.dataset import image_digest
 from hmmface_cli.datasets.items import Item
@@ -13,9 +15,7 @@ from hmmface_cli.datasets.loading import listed
 from hmmface_cli.datasets.protocols import unmatched
 from hmmface_cli.datasets.reading import read_each
 from hmmface_cli.datasets.twins import photographs
-from hmmface_cli.errors import InputError
-from hmmface_cli.imaging.reading import Picture
-from hmmface_cli.threads import Progress
+from hmmface_cli.io.reading import Picture
 
 
 class Fault(NamedTuple):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from hmmface_cli.arrays import Image, Integers
+from hmmface_cli.core.arrays import Image, Integers
 
 GALLERY, PROBE = 0, 1
 """The two modalities of a paired database."""
@@ -61,7 +61,7 @@ class Dataset:
         return hashlib.sha256(listing.encode()).hexdigest()
 
     @cached_property
-    def photographs(self) -> Integers:
+    def duplicate_groups(self) -> Integers:
         """A number for each image, which twins (one photograph under two names) share."""
         from hmmface_cli.datasets.twins import photographs
 

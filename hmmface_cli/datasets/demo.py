@@ -2,13 +2,13 @@
 
 from functools import lru_cache, partial
 
-from hmmface_cli.arrays import Image
 from hmmface_cli.config.dataset import DatasetConfig
+from hmmface_cli.core.arrays import Image
+from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.drawing import draw_person
 from hmmface_cli.datasets.items import Item, Listing
 from hmmface_cli.datasets.selection import last_position
-from hmmface_cli.errors import InputError
-from hmmface_cli.imaging.reading import Picture
+from hmmface_cli.io.reading import Picture
 
 PEOPLE, IMAGES = 40, 10
 PAIRED_PEOPLE, PAIRED_IMAGES = 160, 1

@@ -15,15 +15,15 @@ from urllib.parse import urlsplit
 from urllib.request import Request, urlopen
 
 from hmmface_cli.config.dataset import DatasetConfig
+from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.files import replacing
+from hmmface_cli.core.threads import Progress
 from hmmface_cli.datasets.archives import archive_entries
 from hmmface_cli.datasets.catalogue import DATABASES, Database, Source, cache_folder
 from hmmface_cli.datasets.entries import Entry, is_image
 from hmmface_cli.datasets.folders import files_listing
 from hmmface_cli.datasets.items import in_order
 from hmmface_cli.datasets.reading import read_dataset
-from hmmface_cli.errors import InputError
-from hmmface_cli.files import replacing
-from hmmface_cli.threads import Progress
 
 ANSWER_SECONDS = 5.0
 STALL_SECONDS = 30.0

@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Image
+from hmmface_cli.core.arrays import Floats, Image
 
 HEIGHT, WIDTH = 64, 56
 PATCHES = 14

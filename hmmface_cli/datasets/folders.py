@@ -5,12 +5,12 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from hmmface_cli.config.dataset import DatasetConfig
+from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.archives import archive_entries
 from hmmface_cli.datasets.entries import Entry, folder_entries, images_among, natural_order
 from hmmface_cli.datasets.items import Listing
 from hmmface_cli.datasets.layouts import labelled, unwrapped
 from hmmface_cli.datasets.paired import two_part_listing
-from hmmface_cli.errors import InputError
 
 ARCHIVE_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
 

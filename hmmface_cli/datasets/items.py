@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence, Set
 from typing import Literal, NamedTuple, TypeAlias
 
 from hmmface_cli.datasets.entries import Entry, natural_order
-from hmmface_cli.imaging.formats import without_image_suffix
-from hmmface_cli.imaging.reading import Picture, decode_picture
+from hmmface_cli.io.formats import without_image_suffix
+from hmmface_cli.io.reading import Picture, decode_picture
 
 Role: TypeAlias = Literal["background", "gallery", "probe"]
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 
+from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.entries import YALE_NAME, Entry
 from hmmface_cli.datasets.items import Item, file_item
-from hmmface_cli.errors import InputError
 
 _YALE_B_NAME = re.compile(r"(yaleB\d+)_P\d\d(A[+-]\d{3}E[+-]\d\d)", re.IGNORECASE)
 _YALE_B_SPARE = re.compile(r"yaleB\d+_P\d\d(_Ambient|.*\.bad)", re.IGNORECASE)

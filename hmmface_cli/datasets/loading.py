@@ -6,6 +6,8 @@ from pathlib import Path
 
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.config.validation import suggestion
+from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.threads import Progress
 from hmmface_cli.datasets.catalogue import DATABASES, DEMO, database_name, locate
 from hmmface_cli.datasets.dataset import Dataset, image_digest
 from hmmface_cli.datasets.folders import entries_at, files_listing
@@ -14,10 +16,8 @@ from hmmface_cli.datasets.paired import directed
 from hmmface_cli.datasets.protocols import with_roles
 from hmmface_cli.datasets.reading import read_dataset
 from hmmface_cli.datasets.selection import selected
-from hmmface_cli.errors import InputError
-from hmmface_cli.imaging.formats import has_image_suffix
-from hmmface_cli.imaging.reading import WORKING_SIDE, decode_picture, reduced
-from hmmface_cli.threads import Progress
+from hmmface_cli.io.formats import has_image_suffix
+from hmmface_cli.io.reading import WORKING_SIDE, decode_picture, reduced
 
 LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".ext", ".lst")
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from hmmface_cli.core.errors import InputError, naming
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.datasets.items import Item, Listing, in_order
 from hmmface_cli.datasets.reading import read_dataset
-from hmmface_cli.errors import InputError, naming
-from hmmface_cli.imaging.lazy import load_image
-from hmmface_cli.imaging.reading import Picture
+from hmmface_cli.io.lazy import load_image
+from hmmface_cli.io.reading import Picture
 
 
 def dataset_from_arrays(

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from hmmface_cli.config.dataset import DatasetConfig
+from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.indices import evenly_spaced
 from hmmface_cli.datasets.dataset import PROBE
 from hmmface_cli.datasets.items import TEST_ROLES, Item, Listing, Role
-from hmmface_cli.errors import InputError
-from hmmface_cli.indices import evenly_spaced
 
 
 def with_roles(listing: Listing, config: DatasetConfig) -> Listing:

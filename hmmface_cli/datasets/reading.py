@@ -6,10 +6,10 @@ from typing import TypeVar, get_args
 
 import numpy as np
 
-from hmmface_cli.arrays import Image
+from hmmface_cli.core.arrays import Image
+from hmmface_cli.core.threads import Progress, chunks, in_threads
 from hmmface_cli.datasets.dataset import Dataset, Split
 from hmmface_cli.datasets.items import Item, Listing, Role
-from hmmface_cli.threads import Progress, chunks, in_threads
 
 Result = TypeVar("Result")
 ITEMS_AT_ONCE = 4

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 
 from hmmface_cli.config.dataset import DatasetConfig
+from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.items import Item
-from hmmface_cli.errors import InputError
 
 _POSITIONS = re.compile(r"(\d{1,12})(?:\s*(?:-|–|\.\.)\s*(\d{1,12}))?")
 

@@ -10,9 +10,9 @@ from itertools import islice, takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from hmmface_cli.errors import InputError
-from hmmface_cli.imaging.formats import has_image_suffix
-from hmmface_cli.imaging.reading import read_file
+from hmmface_cli.core.errors import InputError
+from hmmface_cli.io.formats import has_image_suffix
+from hmmface_cli.io.reading import read_file
 
 MAX_BYTES = 64 << 20
 MAX_ROWS = 1_000_000

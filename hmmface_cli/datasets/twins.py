@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Image, Integers
-from hmmface_cli.imaging.pixels import to_grey
-from hmmface_cli.imaging.preparation import stacks
-from hmmface_cli.imaging.resizing import resize
+from hmmface_cli.core.arrays import Floats, Image, Integers
+from hmmface_cli.io.pixels import to_grey
+from hmmface_cli.preprocessing.preparation import stacks
+from hmmface_cli.preprocessing.resizing import resize
 
 RUN = 8
 """So many pixels in a row make one 64-bit key."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Integers, map_trees
+from hmmface_cli.core.arrays import Floats, Integers, map_trees
 from hmmface_cli.densities.kmeans import kmeans, nearest
 from hmmface_cli.densities.mixtures import Mixtures, monomials, triangle_indices
 from hmmface_cli.kernels.mixtures import accumulate

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Integers
-from hmmface_cli.threads import chunks
+from hmmface_cli.core.arrays import Floats, Integers
+from hmmface_cli.core.threads import chunks
 
 _DISTANCES_AT_ONCE = 1 << 17
 

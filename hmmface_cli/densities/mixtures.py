@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from hmmface_cli.arrays import Floats, stored
+from hmmface_cli.core.arrays import Floats, stored
+from hmmface_cli.core.threads import chunks
 from hmmface_cli.kernels.mixtures import expand, log_sum
-from hmmface_cli.threads import chunks
 
 _DENSITIES_AT_ONCE = 1 << 18
 _LOG_ZERO = -1e30  # A matrix product may turn −∞ into NaN.

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats
 from hmmface_cli.config.windows import WindowedConfig
+from hmmface_cli.core.arrays import Floats
 from hmmface_cli.features.svd import svd_features
 from hmmface_cli.features.transforms import cell_means, cosines, haar_wavelets, transform, zigzag
 from hmmface_cli.features.windows import Axis, Windows

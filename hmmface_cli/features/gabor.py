@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmface_cli.arrays import Floats, Integers
+from hmmface_cli.core.arrays import Floats, Integers
 from hmmface_cli.features.windows import Axis, Windows
-from hmmface_cli.imaging.lighting import blurred, gaussian_weights
+from hmmface_cli.preprocessing.lighting import blurred, gaussian_weights
 
 ENVELOPE = 0.55
 """The width of a filter's Gaussian, in wavelengths."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Integers
 from hmmface_cli.config.methods.cross import PatchesConfig
+from hmmface_cli.core.arrays import Floats, Integers
 
 
 class Patches:

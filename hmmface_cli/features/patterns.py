@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Integers
+from hmmface_cli.core.arrays import Floats, Integers
 
 STEPS = 256
 """In one grey level. Anything finer is a ripple that resizing left, and would break ties."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Integers, stored
+from hmmface_cli.core.arrays import Floats, Integers, stored
 from hmmface_cli.densities.kmeans import kmeans, nearest
 
 _POINTS_FOR_EACH_CENTRE = 100

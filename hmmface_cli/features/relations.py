@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats
+from hmmface_cli.core.arrays import Floats
 from hmmface_cli.features.subspaces import Subspace
 
 UNCORRELATED = 1e-4

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Integers, stored
-from hmmface_cli.indices import bounds_of
+from hmmface_cli.core.arrays import Floats, Integers, stored
+from hmmface_cli.core.indices import bounds_of
 
 NEGLIGIBLE = 1e-9
 """A variance this far below the largest is rounding."""

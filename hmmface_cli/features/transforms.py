@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Integers
+from hmmface_cli.core.arrays import Floats, Integers
 from hmmface_cli.features.vectors import unit_length
 from hmmface_cli.features.windows import Axis, Windows
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats
+from hmmface_cli.core.arrays import Floats
 
 
 def flattened(arrays: Floats) -> Floats:

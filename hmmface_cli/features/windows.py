@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmface_cli.arrays import Integers
+from hmmface_cli.core.arrays import Integers
 
 
 class Axis(NamedTuple):

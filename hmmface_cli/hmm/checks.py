@@ -5,10 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmface_cli.arrays import Floats
 from hmmface_cli.config.markov import MAX_SYMBOLS
+from hmmface_cli.core.arrays import Floats
+from hmmface_cli.core.errors import InputError
 from hmmface_cli.densities.mixtures import Mixtures
-from hmmface_cli.errors import InputError
 from hmmface_cli.hmm.sequences import Sequences
 
 _LARGEST_VALUE = 1e100

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmface_cli.arrays import Floats, Integers, stored
+from hmmface_cli.core.arrays import Floats, Integers, stored
 from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences, Table
 from hmmface_cli.kernels.jit import plain

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Integers
+from hmmface_cli.core.arrays import Floats, Integers
+from hmmface_cli.core.threads import chunks
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences
-from hmmface_cli.threads import chunks
 
 Criterion: TypeAlias = Callable[[Floats, Integers], tuple[float, Floats]]
 """From (sequences, models) scores and their owners to an objective and its gradient."""

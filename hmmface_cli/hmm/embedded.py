@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Integers, map_trees, stored, take
+from hmmface_cli.core.arrays import Floats, Integers, map_trees, stored, take
+from hmmface_cli.core.indices import bounds_of, runs_of
 from hmmface_cli.hmm.chains import Chains
 from hmmface_cli.hmm.inference import (
     Expectation,
@@ -23,7 +24,6 @@ from hmmface_cli.hmm.inference import (
     posteriors,
 )
 from hmmface_cli.hmm.sequences import Sequences, Table
-from hmmface_cli.indices import bounds_of, runs_of
 
 _NEGLIGIBLE_POSTERIOR = 1e-12
 

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmface_cli.arrays import Floats, Integers, stored
+from hmmface_cli.core.arrays import Floats, Integers, stored
+from hmmface_cli.core.indices import runs_of
 from hmmface_cli.densities.estimation import estimate
 from hmmface_cli.densities.mixtures import Mixtures, Polynomials, monomials
 from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences, Table
-from hmmface_cli.indices import runs_of
 from hmmface_cli.kernels.mixtures import accumulate
 
 CELLS_AT_ONCE = 1 << 20

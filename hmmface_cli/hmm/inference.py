@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmface_cli.arrays import Floats, Integers, map_trees
+from hmmface_cli.core.arrays import Floats, Integers, map_trees
 from hmmface_cli.hmm.chains import Chains
 from hmmface_cli.hmm.sequences import Sequences, Table, logarithm
 from hmmface_cli.kernels import scoring

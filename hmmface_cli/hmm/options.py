@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from hmmface_cli.arrays import Floats
 from hmmface_cli.config.choices import Tying
+from hmmface_cli.core.arrays import Floats
 
 
 class Training(NamedTuple):

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmface_cli.arrays import Booleans, Floats, Integers
-from hmmface_cli.indices import bounds_of
+from hmmface_cli.core.arrays import Booleans, Floats, Integers
+from hmmface_cli.core.indices import bounds_of
 from hmmface_cli.kernels.peaks import below_peaks
 
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Integers
 from hmmface_cli.config.choices import Start
+from hmmface_cli.core.arrays import Floats, Integers
+from hmmface_cli.core.indices import runs_of
 from hmmface_cli.densities.estimation import split, standard
 from hmmface_cli.densities.kmeans import kmeans, nearest
 from hmmface_cli.hmm.bank import Bank
@@ -12,7 +13,6 @@ from hmmface_cli.hmm.gaussian import Gaussian
 from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences
 from hmmface_cli.hmm.structure import Structure
-from hmmface_cli.indices import runs_of
 
 _POOLED_SHARE = 0.01
 

@@ -4,8 +4,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Integers, stored
 from hmmface_cli.config.choices import Topology
+from hmmface_cli.core.arrays import Floats, Integers, stored
 from hmmface_cli.hmm.chains import Chains
 from hmmface_cli.hmm.embedded import Embedded
 from hmmface_cli.hmm.inference import Expectation, Spans, best_paths, likelihoods, posteriors

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Integers, leaves, take
+from hmmface_cli.core.arrays import Floats, Integers, leaves, take
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences

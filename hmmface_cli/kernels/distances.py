@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Integers
+from hmmface_cli.core.arrays import Floats, Integers
 from hmmface_cli.kernels.jit import kernel
 
 PATTERNS = 256

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats
+from hmmface_cli.core.arrays import Floats
 from hmmface_cli.kernels.jit import inline, kernel
 
 DIRECTIONS = 8

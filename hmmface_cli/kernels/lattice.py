@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats
+from hmmface_cli.core.arrays import Floats
 from hmmface_cli.kernels.jit import inline, kernel
 from hmmface_cli.kernels.logarithms import DOUBLE, log_add
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Integers
+from hmmface_cli.core.arrays import Floats, Integers
 from hmmface_cli.kernels.jit import by_precision, plain
 from hmmface_cli.kernels.logarithms import DOUBLE, SINGLE, Series, log_add
 

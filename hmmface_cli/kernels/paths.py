@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Integers
+from hmmface_cli.core.arrays import Floats, Integers
 from hmmface_cli.kernels.batches import Lattice, Problem, run_forward
 from hmmface_cli.kernels.jit import by_precision
 from hmmface_cli.kernels.lattice import VITERBI, arrivals

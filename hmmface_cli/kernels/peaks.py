@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from hmmface_cli.arrays import Booleans, Floats
+from hmmface_cli.core.arrays import Booleans, Floats
 from hmmface_cli.kernels.jit import by_precision, inline, plain
 
 _UNDERFLOW = -700.0

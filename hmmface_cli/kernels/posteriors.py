@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats
+from hmmface_cli.core.arrays import Floats
 from hmmface_cli.kernels.batches import Lattice, Problem, place, run_forward
 from hmmface_cli.kernels.jit import inline, plain
 from hmmface_cli.kernels.lattice import (

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Integers
+from hmmface_cli.core.arrays import Floats, Integers
 from hmmface_cli.kernels.jit import plain
 from hmmface_cli.kernels.lattice import (
     RESCALE_EVERY,

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats
+from hmmface_cli.core.arrays import Floats
 from hmmface_cli.kernels.jit import inline, kernel, plain
 
 _LANES = 64

@@ -1,6 +1,6 @@
 """Discrete emissions, held sparsely: each model lists only the symbols that it has seen."""
 
-from hmmface_cli.arrays import Floats, Integers
+from hmmface_cli.core.arrays import Floats, Integers
 from hmmface_cli.kernels.jit import kernel
 
 

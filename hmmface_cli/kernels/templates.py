@@ -7,7 +7,7 @@ Pixel (row, column) covers the unit square whose top left corner is there.
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats
+from hmmface_cli.core.arrays import Floats
 from hmmface_cli.kernels.jit import inline, kernel
 
 MOST_MOVES = 1000

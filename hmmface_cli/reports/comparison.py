@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-from hmmface_cli.experiments.comparison import Difference
-from hmmface_cli.experiments.results import Result
+from hmmface_cli.evaluation.comparison import Difference
+from hmmface_cli.evaluation.results import Result
 from hmmface_cli.reports.documents import dataset_document, result_document
 from hmmface_cli.reports.evaluation import with_details
+from hmmface_cli.reports.render.table import COUNT, Column, Table
 from hmmface_cli.reports.report import Report
 from hmmface_cli.reports.summaries import described, described_split, results_table, runs_sheet
-from hmmface_cli.reports.table import COUNT, Column, Table
 
 
 def comparison_report(results: Mapping[str, Result], differences: Sequence[Difference]) -> Report:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hmmface_cli.datasets.catalogue import DATABASES, DEMO
-from hmmface_cli.reports.table import COUNT, Column, Table
+from hmmface_cli.reports.render.table import COUNT, Column, Table
 
 if TYPE_CHECKING:
     from hmmface_cli.datasets.checking import Findings

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from hmmface_cli.errors import InputError
-from hmmface_cli.experiments.journal import JOURNAL
-from hmmface_cli.outputs import DOCUMENT, listed_in
+from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.outputs import DOCUMENT, listed_in
+from hmmface_cli.sweeps.journal import JOURNAL
 
 PAGE = "report.html"
 

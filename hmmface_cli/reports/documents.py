@@ -3,9 +3,9 @@
 from typing import Any
 
 from hmmface_cli.datasets.dataset import Dataset
-from hmmface_cli.experiments.details import Details, GroupRate, Judgement
-from hmmface_cli.experiments.metrics import QUOTED_FALSE_RATES, Curve
-from hmmface_cli.experiments.results import Result
+from hmmface_cli.evaluation.details import Details, GroupRate, Judgement
+from hmmface_cli.evaluation.metrics import QUOTED_FALSE_RATES, Curve
+from hmmface_cli.evaluation.results import Result
 
 Document = dict[str, Any]
 

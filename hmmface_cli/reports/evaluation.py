@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from hmmface_cli.experiments.results import Overheads, Result
+from hmmface_cli.evaluation.results import Overheads, Result
 from hmmface_cli.reports.documents import result_document
 from hmmface_cli.reports.metrics import curve_sheet, metric_charts, metric_tables
 from hmmface_cli.reports.mistakes import (
@@ -12,6 +12,7 @@ from hmmface_cli.reports.mistakes import (
     mistakes_table,
     scores_sheet,
 )
+from hmmface_cli.reports.render.table import Table
 from hmmface_cli.reports.report import HeatMap, Report
 from hmmface_cli.reports.summaries import (
     described,
@@ -20,7 +21,6 @@ from hmmface_cli.reports.summaries import (
     runs_sheet,
     summary_table,
 )
-from hmmface_cli.reports.table import Table
 
 Part = TypeVar("Part", Table, HeatMap)
 

@@ -7,14 +7,14 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
-from hmmface_cli.arrays import Floats, Image
-from hmmface_cli.errors import InputError
-from hmmface_cli.files import check_writable, replacing
-from hmmface_cli.recognition.decisions import Match
-from hmmface_cli.recognition.explanation import Explanation, Gain
-from hmmface_cli.recognition.recognizer import Alignment
+from hmmface_cli.core.arrays import Floats, Image
+from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.files import check_writable, replacing
+from hmmface_cli.gallery.decisions import Match
+from hmmface_cli.gallery.explanation import Explanation, Gain
+from hmmface_cli.recognizers.recognizer import Alignment
 from hmmface_cli.reports.matches import SCORE, SYNTHETIC_MODEL, decision
-from hmmface_cli.reports.plots import COLOURS, short, styled, wrapped
+from hmmface_cli.reports.render.plots import COLOURS, short, styled, wrapped
 
 MOST_CANDIDATES = 20
 MOST_TINTS = 64

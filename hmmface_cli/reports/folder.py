@@ -6,12 +6,12 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from hmmface_cli.experiments.journal import JOURNAL
-from hmmface_cli.files import check_apart, replacing
-from hmmface_cli.outputs import DOCUMENT
+from hmmface_cli.core.files import check_apart, replacing
+from hmmface_cli.core.outputs import DOCUMENT
 from hmmface_cli.reports.destinations import PAGE, check_new, listed_files
-from hmmface_cli.reports.formats import markdown_text, to_latex, to_markdown, write_csv
+from hmmface_cli.reports.render.formats import markdown_text, to_latex, to_markdown, write_csv
 from hmmface_cli.reports.report import Report
+from hmmface_cli.sweeps.journal import JOURNAL
 
 MOST_ROWS = 1000
 
@@ -36,8 +36,8 @@ def write_report(report: Report, folder: Path, *, force: bool, inputs: Sequence[
 
 
 def _writers(report: Report) -> Iterator[tuple[str, Callable[[Path], None]]]:
-    from hmmface_cli.reports.page import to_html
-    from hmmface_cli.reports.plots import drawn
+    from hmmface_cli.reports.render.page import to_html
+    from hmmface_cli.reports.render.plots import drawn
 
     for table in (*report.tables, *report.sheets):
         yield f"{table.name}.csv", partial(write_csv, table._replace(synthetic=report.synthetic))

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from hmmface_cli.recognition.decisions import Match, Verdict
-from hmmface_cli.recognition.face_model import FaceModel
-from hmmface_cli.reports.table import Cell, Column, Table
-from hmmface_cli.reports.text import counted
+from hmmface_cli.gallery.decisions import Match, Verdict
+from hmmface_cli.gallery.face_model import FaceModel
+from hmmface_cli.reports.render.table import Cell, Column, Table
+from hmmface_cli.reports.render.text import counted
 
 SCORE = ".5g"
 SYNTHETIC_MODEL = "Synthetic data: this model was trained on drawn faces."

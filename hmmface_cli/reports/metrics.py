@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from hmmface_cli.experiments.details import Details, GroupRate
-from hmmface_cli.experiments.metrics import FALSE_RATES, QUOTED_FALSE_RATES, Curve
+from hmmface_cli.evaluation.details import Details, GroupRate
+from hmmface_cli.evaluation.metrics import FALSE_RATES, QUOTED_FALSE_RATES, Curve
+from hmmface_cli.reports.render.table import COUNT, RATE, Cell, Column, Table
 from hmmface_cli.reports.report import Axis, Chart, Series
-from hmmface_cli.reports.table import COUNT, RATE, Cell, Column, Table
 
 Named = Mapping[str, Details]
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from hmmface_cli.datasets.dataset import Dataset
-from hmmface_cli.experiments.details import Details
-from hmmface_cli.experiments.trials import Scores
+from hmmface_cli.evaluation.details import Details
+from hmmface_cli.evaluation.trials import Scores
+from hmmface_cli.reports.render.table import COUNT, Cell, Column, Table
 from hmmface_cli.reports.report import Axis, HeatMap
-from hmmface_cli.reports.table import COUNT, Cell, Column, Table
 
 MOST_PEOPLE_DRAWN = 300
 

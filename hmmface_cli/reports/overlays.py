@@ -7,7 +7,7 @@ import numpy as np
 import PIL.Image
 import PIL.ImageDraw
 
-from hmmface_cli.arrays import Image
+from hmmface_cli.core.arrays import Image
 from hmmface_cli.segmentation.colour import in_space
 from hmmface_cli.segmentation.head import Head
 from hmmface_cli.segmentation.lips import Mouth

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from hmmface_cli.reports.table import Table
+from hmmface_cli.reports.render.table import Table
 
 if TYPE_CHECKING:
-    from hmmface_cli.experiments.results import Result
+    from hmmface_cli.evaluation.results import Result
 
 Scale = Literal["linear", "log", "rate", "log rate", "normal rate"]
 """A rate is shown as a percentage. The normal scale makes a Gaussian DET curve straight."""

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 
-from hmmface_cli.experiments.reproduction import Claim, Row
+from hmmface_cli.evaluation.reproduction import Claim, Row
 from hmmface_cli.reports.documents import Document, result_document
+from hmmface_cli.reports.render.table import COUNT, RANGE, RATE, TIME, Cell, Column, Table
 from hmmface_cli.reports.report import RECOGNITION_RATE, Axis, Chart, Report, Series
 from hmmface_cli.reports.summaries import TIMES_NOTE
-from hmmface_cli.reports.table import COUNT, RANGE, RATE, TIME, Cell, Column, Table
 
 TITLES = {
     "table1": "Error rates on ORL with five training images (the paper's Table 1)",

@@ -7,9 +7,9 @@ from typing import BinaryIO, TypeVar
 import PIL.Image
 from PIL.GifImagePlugin import getdata, getheader
 
-from hmmface_cli.arrays import Image
-from hmmface_cli.imaging.reading import Picture
-from hmmface_cli.imaging.video import Frame
+from hmmface_cli.core.arrays import Image
+from hmmface_cli.io.reading import Picture
+from hmmface_cli.io.video import Frame
 from hmmface_cli.reports.overlays import Found, close_up, mask, overlay, probability_maps, tiled
 
 Finding = TypeVar("Finding", bound=Found | None)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import IO, Any
 
-from hmmface_cli.reports.table import Column, Table
+from hmmface_cli.reports.render.table import Column, Table
 from hmmface_cli.segmentation.head import Head
 from hmmface_cli.segmentation.lips import Mouth
 from hmmface_cli.segmentation.templates import Template

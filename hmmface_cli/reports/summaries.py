@@ -3,9 +3,19 @@
 from collections.abc import Sequence
 
 from hmmface_cli.datasets.dataset import Dataset
-from hmmface_cli.experiments.results import Overheads, Result
-from hmmface_cli.reports.table import COUNT, NUMBER, RANGE, RATE, TIME, Cell, Column, Table, shown
-from hmmface_cli.reports.text import counted
+from hmmface_cli.evaluation.results import Overheads, Result
+from hmmface_cli.reports.render.table import (
+    COUNT,
+    NUMBER,
+    RANGE,
+    RATE,
+    TIME,
+    Cell,
+    Column,
+    Table,
+    shown,
+)
+from hmmface_cli.reports.render.text import counted
 
 TIMES_NOTE = "Times are processor time for one image, features included."
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from hmmface_cli.config.markov import MarkovConfig
-from hmmface_cli.experiments.grids import Point
-from hmmface_cli.experiments.sweeps import Contest, Sweep, Tried
 from hmmface_cli.reports.documents import Document, dataset_document, result_document
+from hmmface_cli.reports.render.table import COUNT, RANGE, RATE, Cell, Column, Table
+from hmmface_cli.reports.render.terminal import MOST_ROWS
 from hmmface_cli.reports.report import RECOGNITION_RATE, Axis, Chart, HeatMap, Report, Series
 from hmmface_cli.reports.summaries import described, described_split, results_table, runs_sheet
-from hmmface_cli.reports.table import COUNT, RANGE, RATE, Cell, Column, Table
-from hmmface_cli.reports.terminal import MOST_ROWS
+from hmmface_cli.sweeps.grids import Point
+from hmmface_cli.sweeps.search import Contest, Sweep, Tried
 
 MOST_KEYS_MAPPED = 4
 

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import PIL.Image
 
-from hmmface_cli.errors import InputError
-from hmmface_cli.files import replacing
-from hmmface_cli.imaging.reading import read_image
-from hmmface_cli.recognition.descriptions import IMAGES_AT_ONCE
-from hmmface_cli.recognition.methods.cross_synthesis import CrossSynthesis
-from hmmface_cli.recognition.model import Model
+from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.files import replacing
+from hmmface_cli.core.threads import Progress, chunks
+from hmmface_cli.io.reading import read_image
+from hmmface_cli.recognizers.cross_synthesis import CrossSynthesis
+from hmmface_cli.recognizers.feature_cache import IMAGES_AT_ONCE
+from hmmface_cli.recognizers.model import Model
 from hmmface_cli.reports.destinations import check_folder, check_new
-from hmmface_cli.threads import Progress, chunks
 
 NARROW_RANGE = 32
 """Grey levels of the mean face, below which pictures are saved in 16 bits."""

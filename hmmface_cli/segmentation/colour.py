@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats
 from hmmface_cli.config.segmentation import ColourSpace
+from hmmface_cli.core.arrays import Floats
 
 _YCBCR = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], np.float32)
 _OPPONENTS = np.array([[9, 18, 3], [100, -100, 0], [0, 70, -70]], np.float32)

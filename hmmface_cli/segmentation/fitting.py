@@ -4,7 +4,7 @@ from typing import Generic, NamedTuple
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats
+from hmmface_cli.core.arrays import Floats
 from hmmface_cli.segmentation.regions import Regions, estimate_regions, least_like, separation
 from hmmface_cli.segmentation.search import minimize
 from hmmface_cli.segmentation.templates import Rectangle, Shape

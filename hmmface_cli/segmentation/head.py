@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hmmface_cli.arrays import Floats, Image
 from hmmface_cli.config.segmentation import HEAD, ColourSpace, HeadConfig
+from hmmface_cli.core.arrays import Floats, Image
 from hmmface_cli.segmentation.colour import in_space, is_grey
 from hmmface_cli.segmentation.fitting import Fit, fit_template
 from hmmface_cli.segmentation.layout import Sighting

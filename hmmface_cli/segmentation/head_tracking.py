@@ -1,7 +1,7 @@
 """Follow one head through frames."""
 
-from hmmface_cli.arrays import Image
 from hmmface_cli.config.segmentation import HEAD, HeadConfig
+from hmmface_cli.core.arrays import Image
 from hmmface_cli.segmentation.head import NEAR_LAYOUT, Head, find_head, fit_head, standing_out
 from hmmface_cli.segmentation.search import Give
 from hmmface_cli.segmentation.sighting import sighting_near

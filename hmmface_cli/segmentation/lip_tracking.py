@@ -4,8 +4,8 @@ from math import dist
 
 import numpy as np
 
-from hmmface_cli.arrays import Image
 from hmmface_cli.config.segmentation import LIPS, LipsConfig
+from hmmface_cli.core.arrays import Image
 from hmmface_cli.segmentation.colour import in_space
 from hmmface_cli.segmentation.layout import Sighting
 from hmmface_cli.segmentation.lips import (

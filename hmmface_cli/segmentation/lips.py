@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats, Image
 from hmmface_cli.config.segmentation import LIPS, ColourSpace, LipsConfig
-from hmmface_cli.errors import InputError
+from hmmface_cli.core.arrays import Floats, Image
+from hmmface_cli.core.errors import InputError
 from hmmface_cli.segmentation.colour import in_space, is_grey, redness
 from hmmface_cli.segmentation.fitting import fit_template
 from hmmface_cli.segmentation.head import find_head

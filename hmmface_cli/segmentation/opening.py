@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats
 from hmmface_cli.config.segmentation import LipsConfig
+from hmmface_cli.core.arrays import Floats
 from hmmface_cli.segmentation.colour import in_space, redness
 from hmmface_cli.segmentation.regions import STRONGEST, Regions, density_of, sample
 from hmmface_cli.segmentation.search import Give, minimize, springs

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import PIL.Image
 
-from hmmface_cli.arrays import Floats, Image
+from hmmface_cli.core.arrays import Floats, Image
 from hmmface_cli.kernels.edges import STRIDE, correlate, edge_map
 
 FILE = Path(__file__).with_name("patterns.json")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from hmmface_cli.arrays import Booleans, Floats
+from hmmface_cli.core.arrays import Booleans, Floats
 from hmmface_cli.densities.estimation import fit_mixture, refine_mixture
 from hmmface_cli.densities.mixtures import Mixtures, Polynomials, monomials
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats
+from hmmface_cli.core.arrays import Floats
 from hmmface_cli.kernels.templates import descend
 from hmmface_cli.segmentation.templates import Shape, Template
 

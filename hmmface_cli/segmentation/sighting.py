@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from math import log, sqrt
 
-from hmmface_cli.arrays import Floats, Image
+from hmmface_cli.core.arrays import Floats, Image
 from hmmface_cli.segmentation.layout import Pyramid, Sighting, sharpened, sightings
 from hmmface_cli.segmentation.templates import Rectangle
 from hmmface_cli.segmentation.window import Window, part_of, shrunk

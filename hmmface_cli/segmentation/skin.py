@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hmmface_cli.arrays import Floats
+from hmmface_cli.core.arrays import Floats
 from hmmface_cli.densities.mixtures import Mixtures
 from hmmface_cli.segmentation.colour import chromaticity
 from hmmface_cli.segmentation.patterns import FACE_SHAPE

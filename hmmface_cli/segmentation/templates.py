@@ -10,7 +10,7 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from hmmface_cli.arrays import Booleans, Floats
+from hmmface_cli.core.arrays import Booleans, Floats
 from hmmface_cli.kernels.templates import cover
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import PIL.Image
 
-from hmmface_cli.arrays import Floats, Image
+from hmmface_cli.core.arrays import Floats, Image
 from hmmface_cli.segmentation.templates import Shape, Template
 
 SAMPLES = 2

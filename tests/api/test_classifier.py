@@ -12,7 +12,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 import hmmface_cli
 from hmmface_cli import FaceClassifier, InputError
-from hmmface_cli.experiments.evaluation import evaluate
+from hmmface_cli.evaluation.evaluation import evaluate
 from tests.models.make import faces
 
 

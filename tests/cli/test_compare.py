@@ -1,6 +1,6 @@
 import pytest
 
-from tests.experiments.samples import noisy_people, saved
+from tests.evaluation.samples import noisy_people, saved
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 
 from hmmface_cli import FaceClassifier, save_model
 from tests.datasets.making import noise
-from tests.experiments.samples import noisy_people, saved, without_times
+from tests.evaluation.samples import noisy_people, saved, without_times
 
 PIXELS = ("-c", "nearest-pixel")
 

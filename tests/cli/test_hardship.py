@@ -22,7 +22,7 @@ MAIN = "from hmmface_cli.cli.main import main; main()"
 
 PAUSE_WHILE_WRITING = """
 import select, signal, sys
-from hmmface_cli.recognition import model_file
+from hmmface_cli.gallery import model_file
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs ignore it.
 
@@ -38,7 +38,7 @@ model_file.write_tree = paused
 
 EACH_UNDER_A_MEMORY_CAP = """
 import resource, sys
-import hmmface_cli.cli.experimenting, hmmface_cli.recognition.methods.hmm
+import hmmface_cli.cli.experimenting, hmmface_cli.recognizers.hmm
 from hmmface_cli.cli.main import main
 
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
@@ -92,7 +92,7 @@ def test_a_kill_during_enroll_damages_nothing(hmmface, model, blow):
 
 
 def test_two_enrolments_at_once_are_both_kept(model):
-    announcing = f"import hmmface_cli.recognition.model_file; print(flush=True); {MAIN}"
+    announcing = f"import hmmface_cli.gallery.model_file; print(flush=True); {MAIN}"
     with (
         writing_enrolment(model, "ada") as first,
         start(announcing, "enroll", model.resolve(), "bo", "bo.png") as second,

@@ -4,10 +4,10 @@ import pytest
 
 from hmmface_cli.cli.commands.reproduce import Part
 from hmmface_cli.config.presets import presets
-from hmmface_cli.experiments.reproduction import Claim, Row, claims
-from hmmface_cli.experiments.results import Result
-from hmmface_cli.experiments.trials import Run
-from tests.experiments.samples import noisy_people, saved
+from hmmface_cli.evaluation.reproduction import Claim, Row, claims
+from hmmface_cli.evaluation.results import Result
+from hmmface_cli.evaluation.trials import Run
+from tests.evaluation.samples import noisy_people, saved
 
 
 def test_the_published_figures_name_presets_that_exist():

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.experiments.samples import noisy_people, saved, without_times
+from tests.evaluation.samples import noisy_people, saved, without_times
 
 KILLED_AFTER_25 = """
 import contextlib, os, signal

@@ -8,7 +8,7 @@ from hmmface_cli.config.loading import load_config
 from hmmface_cli.config.overrides import parse_overrides
 from hmmface_cli.config.presets import presets, summary
 from hmmface_cli.config.symbols import symbol_overrides
-from hmmface_cli.errors import InputError
+from hmmface_cli.core.errors import InputError
 
 CLEAN = """method: hmm
 model:

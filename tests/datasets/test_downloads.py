@@ -9,10 +9,10 @@ from threading import Thread
 
 import pytest
 
+from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets import catalogue, downloads
 from hmmface_cli.datasets.catalogue import DATABASES, Database, Source
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.errors import InputError
 from tests.datasets.making import noise, pgm, write_files
 
 

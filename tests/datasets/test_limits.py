@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
+from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets import entries
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.errors import InputError
 from tests.datasets.making import encoded, noise, write_files
 
 LOAD_EACH = """
@@ -22,7 +22,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import scipy.io
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.errors import InputError
+from hmmface_cli.core.errors import InputError
 
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + (150 << 20),) * 2)

@@ -1,7 +1,7 @@
 import pytest
 
+from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.errors import InputError
 from tests.datasets.making import owners, write_files
 
 PEOPLE = {"a/1.pgm": "Zoë", "a/2.pgm": "Zoë", "b/1.pgm": "bo"}

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from hmmface_cli.config.dataset import DatasetConfig
+from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.errors import InputError
 from tests.datasets.making import write_files
 
 

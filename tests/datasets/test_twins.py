@@ -4,7 +4,7 @@ import pytest
 
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.datasets.memory import dataset_from_arrays
-from hmmface_cli.imaging.reading import decode_picture
+from hmmface_cli.io.reading import decode_picture
 from tests.datasets.making import encoded, noise
 
 COPIES = {
@@ -17,7 +17,7 @@ COPIES = {
 
 
 def twins(dataset):
-    numbers = dataset.photographs
+    numbers = dataset.duplicate_groups
     repeated = np.flatnonzero(np.bincount(numbers) > 1)
     return sorted(np.flatnonzero(numbers == number).tolist() for number in repeated)
 

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logsumexp
 
-from hmmface_cli.arrays import take
+from hmmface_cli.core.arrays import take
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.discrete import Discrete
 from hmmface_cli.hmm.embedded import Embedded

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from hmmface_cli.core.errors import InputError
 from hmmface_cli.densities.mixtures import Mixtures
-from hmmface_cli.errors import InputError
 from hmmface_cli.hmm.estimator import HiddenMarkovModels
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import logsumexp
 
-from hmmface_cli.arrays import take
+from hmmface_cli.core.arrays import take
 from hmmface_cli.densities.mixtures import Mixtures
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.chains import Chains

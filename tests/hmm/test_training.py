@@ -4,7 +4,7 @@ from hmmlearn.hmm import GMMHMM, CategoricalHMM, GaussianHMM
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hmmface_cli.arrays import leaves, take
+from hmmface_cli.core.arrays import leaves, take
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.discrete import Discrete
 from hmmface_cli.hmm.discriminative import corrective, mutual_information, refine

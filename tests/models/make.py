@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 import hmmface_cli as hmmface
-from hmmface_cli.imaging.resizing import resize
-from hmmface_cli.recognition.model_file import FORMAT_VERSION
+from hmmface_cli.gallery.model_file import FORMAT_VERSION
+from hmmface_cli.preprocessing.resizing import resize
 
 
 def small(preset, side=16, **settings):

@@ -8,7 +8,7 @@ import pytest
 
 from hmmface_cli import load_model
 from hmmface_cli.config.loading import schemas
-from hmmface_cli.recognition.model_file import FORMAT_VERSION
+from hmmface_cli.gallery.model_file import FORMAT_VERSION
 from tests.models.make import CONFIGS, answers
 
 FOLDER = Path(__file__).parent

@@ -6,8 +6,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from hmmface_cli.reports import plots
-from tests.experiments.samples import noisy_people, saved
+from hmmface_cli.reports.render import plots
+from tests.evaluation.samples import noisy_people, saved
 
 NAMES = ["=1+1", "<b>x", "[red]", "a_b%", "$x^$", "_顔"]
 PIXELS = ("-c", "nearest-pixel")

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from hmmface_cli.reports.formats import to_latex, to_markdown, write_csv
-from hmmface_cli.reports.table import RANGE, RATE, Column, Table
-from hmmface_cli.reports.terminal import to_rich
+from hmmface_cli.reports.render.formats import to_latex, to_markdown, write_csv
+from hmmface_cli.reports.render.table import RANGE, RATE, Column, Table
+from hmmface_cli.reports.render.terminal import to_rich
 
 
 def names_table(*names):

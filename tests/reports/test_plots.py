@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from hmmface_cli.reports.plots import drawn
+from hmmface_cli.reports.render.plots import drawn
 from hmmface_cli.reports.report import Axis, Chart, HeatMap, Series
 
 

@@ -1,4 +1,4 @@
-"""The tables of docs/segmentation.md: `python -m tests.benchmarks.segmentation accuracy`."""
+"""The tables of docs/segmentation.md: `python -m tools.benchmarks.segmentation accuracy`."""
 
 from itertools import product
 from typing import get_args
@@ -10,15 +10,15 @@ from hmmface_cli.config.loading import load_config
 from hmmface_cli.config.segmentation import HEAD, LIPS, ColourSpace, HeadConfig, LipsConfig
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.datasets.memory import dataset_from_arrays
-from hmmface_cli.experiments.evaluation import evaluate
-from hmmface_cli.imaging.pixels import to_grey
+from hmmface_cli.evaluation.evaluation import evaluate
+from hmmface_cli.io.pixels import to_grey
 from hmmface_cli.segmentation.head import find_head
 from hmmface_cli.segmentation.lip_tracking import LipTracker
 from hmmface_cli.segmentation.lips import find_lips
-from tests.benchmarks.tables import print_row
 from tests.segmentation import cases
 from tests.segmentation.cases import FEATURES, INNER_LIP, OUTER_LIP, Marked, overlap
 from tests.segmentation.drawing import SKIN_TONES, clutter, photograph
+from tools.benchmarks.tables import print_row
 
 DRAWS = 3
 SPLITS = ("random:1x10", "random:5x10")

@@ -9,8 +9,8 @@ import numpy as np
 import PIL.Image
 import pytest
 
-from hmmface_cli.errors import InputError
-from hmmface_cli.imaging.video import read_frames
+from hmmface_cli.core.errors import InputError
+from hmmface_cli.io.video import read_frames
 from hmmface_cli.segmentation.templates import Ellipse
 from tests.segmentation.drawing import SKIN_TONES, photograph
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hmmface_cli.config.segmentation import ColourSpace, HeadConfig
-from hmmface_cli.imaging.pixels import to_grey
-from hmmface_cli.segmentation.crop import crop_head
+from hmmface_cli.io.pixels import to_grey
+from hmmface_cli.preprocessing.crop import crop_head
 from hmmface_cli.segmentation.head import find_head
 from hmmface_cli.segmentation.head_tracking import HeadTracker
 from hmmface_cli.segmentation.templates import Ellipse

@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hmmface_cli.config.segmentation import LIPS, ColourSpace, LipsConfig
-from hmmface_cli.imaging.pixels import to_grey
-from hmmface_cli.imaging.video import read_frames
+from hmmface_cli.io.pixels import to_grey
+from hmmface_cli.io.video import read_frames
 from hmmface_cli.segmentation.lip_tracking import LipTracker
 from hmmface_cli.segmentation.lips import find_lips
 from hmmface_cli.segmentation.templates import Rectangle

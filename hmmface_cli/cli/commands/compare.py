@@ -6,8 +6,8 @@ from typer import Option
 
 from hmmface_cli.cli import options
 from hmmface_cli.cli.app import app
-from hmmface_cli.errors import InputError, naming
-from hmmface_cli.threads import ALL_CORES
+from hmmface_cli.core.errors import InputError, naming
+from hmmface_cli.core.threads import ALL_CORES
 
 
 @app.command(
@@ -34,7 +34,7 @@ def compare_command(
     from hmmface_cli.cli.experimenting import Session
     from hmmface_cli.config.loading import load_config
     from hmmface_cli.config.overrides import parse_overrides
-    from hmmface_cli.experiments.comparison import common_split, differences
+    from hmmface_cli.evaluation.comparison import common_split, differences
     from hmmface_cli.reports.comparison import comparison_report
 
     if len(set(config_names)) < max(len(config_names), 2):

@@ -22,7 +22,7 @@ def list_presets(as_json: options.Json = False) -> None:
         listed = [{"name": name, "summary": text} for name, text in summaries.items()]
         print_json({"presets": listed})
         return
-    from hmmface_cli.reports.table import Column, Table
+    from hmmface_cli.reports.render.table import Column, Table
 
     columns = [Column("Preset"), Column("What it is")]
     print_table(Table("presets", "Presets", columns, list(summaries.items())))

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from hmmface_cli.cli import model_options, options
 from hmmface_cli.cli.app import app
-from hmmface_cli.errors import InputError
+from hmmface_cli.core.errors import InputError
 
 if TYPE_CHECKING:
-    from hmmface_cli.recognition.face_model import FaceModel
+    from hmmface_cli.gallery.face_model import FaceModel
 
 
 @app.command(epilog="Example: hmmface enroll faces.hmmface ada ada-1.jpg ada-2.jpg")
@@ -21,8 +21,8 @@ def enroll(
     """Add a person to a model, or more images of one. Nobody else is retrained."""
     from hmmface_cli.cli.showing import show_model
     from hmmface_cli.datasets.entries import image_files
-    from hmmface_cli.imaging.formats import has_image_suffix
-    from hmmface_cli.recognition.model_file import update_model
+    from hmmface_cli.gallery.model_file import update_model
+    from hmmface_cli.io.formats import has_image_suffix
     from hmmface_cli.reports.matches import enrolment_line
 
     if has_image_suffix(person) and Path(person).is_file():

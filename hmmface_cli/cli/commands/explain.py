@@ -34,9 +34,9 @@ def explain(
 ) -> None:
     """Draw the states on a face, and where the winner gained."""
     from hmmface_cli.cli.showing import show
-    from hmmface_cli.files import check_apart
-    from hmmface_cli.recognition import explanation
-    from hmmface_cli.recognition.model_file import load_model
+    from hmmface_cli.core.files import check_apart
+    from hmmface_cli.gallery import explanation
+    from hmmface_cli.gallery.model_file import load_model
     from hmmface_cli.reports.explanation import write_explanation
     from hmmface_cli.reports.matches import match_line, match_record
 

@@ -6,7 +6,7 @@ from hmmface_cli.cli import console, model_options, options
 from hmmface_cli.cli.app import app
 
 if TYPE_CHECKING:
-    from hmmface_cli.recognition.face_model import FaceModel
+    from hmmface_cli.gallery.face_model import FaceModel
 
 
 @app.command(epilog="Example: hmmface forget faces.hmmface ada")
@@ -21,7 +21,7 @@ def forget(
     train again without them.
     """
     from hmmface_cli.cli.showing import show_model
-    from hmmface_cli.recognition.model_file import update_model
+    from hmmface_cli.gallery.model_file import update_model
 
     was_in_training = False
 

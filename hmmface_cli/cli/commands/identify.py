@@ -2,7 +2,7 @@
 
 from hmmface_cli.cli import console, model_options, options
 from hmmface_cli.cli.app import app
-from hmmface_cli.threads import ALL_CORES
+from hmmface_cli.core.threads import ALL_CORES
 
 
 @app.command(epilog="Example: hmmface identify faces.hmmface new-photos --top 3")
@@ -18,7 +18,7 @@ def identify(
 ) -> None:
     """Name the person in each image, or call them a stranger."""
     from hmmface_cli.datasets.entries import image_files
-    from hmmface_cli.recognition.model_file import load_model
+    from hmmface_cli.gallery.model_file import load_model
     from hmmface_cli.reports.matches import matches_document, matches_table
 
     model, files = load_model(model_file), image_files(images)

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from hmmface_cli.cli import console, options
 from hmmface_cli.cli.app import app
-from hmmface_cli.threads import ALL_CORES
+from hmmface_cli.core.threads import ALL_CORES
 
 Part = Literal["table1", "table2", "table3", "figure9"]
 
@@ -25,8 +25,8 @@ def reproduce_command(
 ) -> None:
     """Regenerate the paper's tables, published beside measured."""
     from hmmface_cli.cli.experimenting import Session
-    from hmmface_cli.experiments.reproduction import claims, reproduce
-    from hmmface_cli.experiments.runners import on_this_machine
+    from hmmface_cli.evaluation.reproduction import claims, reproduce
+    from hmmface_cli.evaluation.runners import on_this_machine
     from hmmface_cli.reports.reproduction import reproduction_report
 
     session = Session(jobs, out, force, as_json)

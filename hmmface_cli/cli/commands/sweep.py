@@ -8,8 +8,8 @@ from typer import Argument, Option
 from hmmface_cli.cli import console, options
 from hmmface_cli.cli.app import app
 from hmmface_cli.config.presets import DEFAULT_PRESET
-from hmmface_cli.errors import InputError
-from hmmface_cli.threads import ALL_CORES
+from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.threads import ALL_CORES
 
 Kind = Literal["symbols", "states", "block-height", "overlap", "train-size", "grid"]
 
@@ -59,13 +59,13 @@ def sweep_command(
 
     from hmmface_cli.cli.experimenting import Session
     from hmmface_cli.config.overrides import parse_overrides
-    from hmmface_cli.experiments.cluster import on_cluster
-    from hmmface_cli.experiments.grids import base_config, default_values, make_grid
-    from hmmface_cli.experiments.journal import has_journal
-    from hmmface_cli.experiments.runners import on_this_machine
-    from hmmface_cli.experiments.sweeps import sweep
+    from hmmface_cli.evaluation.cluster import on_cluster
+    from hmmface_cli.evaluation.runners import on_this_machine
     from hmmface_cli.reports.evaluation import with_details
     from hmmface_cli.reports.sweeps import sweep_report
+    from hmmface_cli.sweeps.grids import base_config, default_values, make_grid
+    from hmmface_cli.sweeps.journal import has_journal
+    from hmmface_cli.sweeps.search import sweep
 
     if inner_folds == 1:
         raise InputError("--inner-folds: needs 2 or more, or 0 for no nested validation")

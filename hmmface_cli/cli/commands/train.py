@@ -8,7 +8,7 @@ from typer import Option
 from hmmface_cli.cli import console, options
 from hmmface_cli.cli.app import app
 from hmmface_cli.config.presets import DEFAULT_PRESET
-from hmmface_cli.threads import ALL_CORES
+from hmmface_cli.core.threads import ALL_CORES
 
 
 @app.command(epilog="Example: hmmface train --db my-photos -c best -o faces.hmmface")
@@ -41,9 +41,9 @@ def train(
     from hmmface_cli.api import training
     from hmmface_cli.cli.showing import show_model
     from hmmface_cli.config.base import DEFAULT_SPLIT
+    from hmmface_cli.core.files import check_apart
     from hmmface_cli.datasets.catalogue import database_name
-    from hmmface_cli.files import check_apart
-    from hmmface_cli.recognition.model_file import check_replaceable, save_model
+    from hmmface_cli.gallery.model_file import check_replaceable, save_model
 
     chosen = options.chosen_config(config, settings)
     split = options.chosen_split(split, settings)

@@ -19,7 +19,7 @@ def verify(
 ) -> None:
     """Say whether an image shows a person. The exit status is 1 if it does not."""
     from hmmface_cli.cli.showing import show
-    from hmmface_cli.recognition.model_file import load_model
+    from hmmface_cli.gallery.model_file import load_model
     from hmmface_cli.reports.matches import verdict_line
 
     model = load_model(model_file)

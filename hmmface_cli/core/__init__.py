@@ -1,0 +1,1 @@
+"""Errors, trees of arrays, atomic files, the executor and the registry."""

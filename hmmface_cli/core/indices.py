@@ -1,0 +1,45 @@
+"""Arithmetic on indices, and on labels that come in ascending order."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hmmface_cli.core.arrays import Integers
+
+
+def bounds_of(lengths: Sequence[int] | Integers) -> Integers:
+    """Where each run of these lengths starts, and where the last one ends.
+
+    >>> bounds_of([2, 3]).tolist()
+    [0, 2, 5]
+    """
+    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.intp)
+
+
+def runs_of(labels: Integers) -> list[slice]:
+    """The runs of equal labels.
+
+    >>> runs_of(np.array([4, 4, 7]))
+    [slice(0, 2, None), slice(2, 3, None)]
+    """
+    cuts = (np.flatnonzero(labels[1:] != labels[:-1]) + 1).tolist()
+    return list(map(slice, [0, *cuts], [*cuts, len(labels)]))
+
+
+def places_in_runs(labels: Integers) -> Integers:
+    """How many of the same label come before each.
+
+    >>> places_in_runs(np.array([4, 4, 7])).tolist()
+    [0, 1, 0]
+    """
+    return np.arange(len(labels)) - np.searchsorted(labels, labels)
+
+
+def evenly_spaced(count: int, most: int) -> Integers:
+    """At most `most` indices below `count`.
+
+    >>> evenly_spaced(10, 4).tolist()
+    [0, 2, 5, 7]
+    """
+    chosen = min(count, most)
+    return np.arange(chosen) * count // chosen

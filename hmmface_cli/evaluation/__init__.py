@@ -1,0 +1,1 @@
+"""Protocols, the trial, metrics, significance and the paper's tables."""

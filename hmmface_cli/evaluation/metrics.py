@@ -1,0 +1,117 @@
+"""Metrics, which read nothing but scores. docs/evaluation.md defines each."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hmmface_cli.core.arrays import Floats, Integers
+from hmmface_cli.core.threads import chunks
+
+FALSE_RATES = np.array([float(f"{10 ** (step / 40):.4g}") for step in range(-240, 1)])
+"""Where curves are sampled: forty steps to each power of ten, from one in a million to 1."""
+
+QUOTED_FALSE_RATES = (0.1, 0.01, 0.001, 0.0001)
+
+_SCORES_AT_ONCE = 4 << 20
+
+
+class Curve(NamedTuple):
+    """How many rightful claims a threshold accepts, against how many false ones."""
+
+    accepted: Floats
+    """The best share of rightful claims that can be accepted at each of `FALSE_RATES`."""
+    equal_error_rate: float
+    area: float
+    false_claims: float
+    """No false rate below one in this many can be measured."""
+
+    def at(self, false_rate: float) -> float | None:
+        """The share accepted at one of `FALSE_RATES`, if there are enough false claims to tell."""
+        if false_rate * self.false_claims < 1:
+            return None
+        return float(self.accepted[np.searchsorted(FALSE_RATES, false_rate)])
+
+
+def ranks_of(scores: Floats, truth: Integers, answers: Integers) -> Integers:
+    """The right person's place in each row, from 1. A tie goes to the first, as in `argmax`."""
+    ranks = np.ones(len(truth), np.intp)
+    wrong = np.flatnonzero(answers != truth)
+    for chunk in chunks(len(wrong), _SCORES_AT_ONCE // scores.shape[1]):
+        rows = wrong[chunk]
+        others, right = scores[rows], scores[rows, truth[rows], None]
+        earlier = np.arange(scores.shape[1]) < truth[rows, None]
+        ahead = np.where(earlier, others >= right, others > right)
+        ranks[rows] += np.maximum(np.count_nonzero(ahead, axis=1), 1)
+    return ranks
+
+
+def verification(scores: Floats, truth: Integers) -> Curve | None:
+    """Each probe claims to be each person in turn. `truth` is -1 for a stranger."""
+    known = np.flatnonzero(truth >= 0)
+    if not 0 < len(known) < scores.size:
+        return None
+
+    def impostors() -> Iterator[Floats]:
+        for rows in chunks(len(scores), _SCORES_AT_ONCE // scores.shape[1]):
+            yield scores[rows][np.arange(scores.shape[1]) != truth[rows, None]]
+
+    return _curve(scores[known, truth[known]], impostors(), len(known))
+
+
+def open_set(scores: Floats, truth: Integers) -> Curve | None:
+    """A probe gets its best match's name if the score passes the threshold, and else none."""
+    best, strangers = scores.max(axis=1), truth < 0
+    if strangers.all() or not strangers.any():
+        return None
+    named = scores.argmax(axis=1) == truth
+    return _curve(best[named], [best[strangers]], int(np.count_nonzero(~strangers)))
+
+
+def _curve(rightful: Floats, false: Iterable[Floats], claims: int) -> Curve:
+    """Only a threshold at a rightful score can be the best for its false rate.
+
+    Of the `claims`, those missing from `rightful` are lost at any threshold.
+    """
+    thresholds = np.sort(rightful)[::-1]
+    reaching, exceeding, total = np.zeros(len(thresholds)), np.zeros(len(thresholds)), 0
+    for part in map(np.sort, false):
+        reaching += len(part) - np.searchsorted(part, thresholds, "left")
+        exceeding += len(part) - np.searchsorted(part, thresholds, "right")
+        total += len(part)
+    false_rates = reaching / total
+    rejected = 1 - np.arange(1, len(thresholds) + 1) / claims
+    return Curve(
+        accepted=np.searchsorted(false_rates, FALSE_RATES, "right") / claims,
+        equal_error_rate=float(np.maximum(false_rates, rejected).min(initial=1)),
+        area=float(np.sum(1 - (reaching + exceeding) / (2 * total)) / claims),
+        false_claims=total,
+    )
+
+
+def wilson_interval(rate: float, count: int) -> tuple[float, float]:
+    """The 95% interval of a rate that rests on `count` images."""
+    weight = 1.959964**2 / count
+    centre = (rate + weight / 2) / (1 + weight)
+    half = (weight * (rate * (1 - rate) + weight / 4)) ** 0.5 / (1 + weight)
+    return max(min(centre - half, rate), 0.0), min(max(centre + half, rate), 1.0)
+
+
+def sign_flip_test(differences: Integers) -> float:
+    """The exact two-sided p-value of a sum, if each term was as likely to have the other sign."""
+    sizes = np.abs(differences[differences != 0])
+    smaller_side = (int(sizes.sum()) - abs(int(differences.sum()))) // 2
+    chances = np.zeros(smaller_side + 1)  # Of each total of the terms that get that side's sign.
+    chances[0] = 1
+    for size in sizes:
+        chances /= 2
+        chances[size:] += chances[:-size].copy()
+    return min(2 * float(chances.sum()), 1.0)
+
+
+def holm_adjusted(p_values: Sequence[float]) -> list[float]:
+    """P-values that hold for the whole family of tests."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
+    return [min(float(p_value), 1.0) for p_value in adjusted]

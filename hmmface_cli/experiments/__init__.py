@@ -1,1 +1,0 @@
-"""Splits, metrics, trials and sweeps, giving plain result records."""

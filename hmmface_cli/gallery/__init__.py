@@ -1,0 +1,1 @@
+"""The saved model: enrolment, thresholds, explanations and the file format."""

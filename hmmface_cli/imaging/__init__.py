@@ -1,1 +1,0 @@
-"""Read, resize and filter images and video."""

@@ -1,0 +1,1 @@
+"""Bytes to arrays and rows: images, video, archives, tables and downloads."""

@@ -1,0 +1,1 @@
+"""Images to faces: detect, crop, degrade, resize and filter."""

@@ -1,1 +1,0 @@
-"""Recognisers and their model files."""

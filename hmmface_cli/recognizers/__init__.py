@@ -1,0 +1,1 @@
+"""The recogniser interface, and one file or folder for each method."""

@@ -1,0 +1,126 @@
+"""A trained recogniser and its people. Work goes in chunks that do not depend on `jobs`."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from hmmface_cli.core.arrays import Floats, Integers, concatenate, take
+from hmmface_cli.core.blas import one_blas_thread
+from hmmface_cli.core.threads import chunks, in_threads
+from hmmface_cli.datasets.dataset import Dataset, Split
+from hmmface_cli.recognizers.feature_cache import MEMORY_BUDGET, FeatureCache
+from hmmface_cli.recognizers.recognizer import AnyRecognizer
+from hmmface_cli.recognizers.samples import Samples, thinned
+
+CHUNK_BYTES = 8 << 20
+PEOPLE_AT_ONCE = 64
+PROBES_AT_ONCE = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    recognizer: AnyRecognizer
+    shared: Any
+    people: tuple[str, ...]
+    templates: Any
+    owners: Integers
+    """Each template's index into `people`, in ascending order."""
+
+    @one_blas_thread()
+    def score(self, cache: FeatureCache, probes: Integers | None = None, jobs: int = 1) -> Floats:
+        """(probes, people): each person's best template. By default every image is a probe."""
+        indices = np.arange(len(cache)) if probes is None else probes
+        scores = np.empty((len(indices), len(self.people)), np.float32)
+
+        def score_chunk(chunk: slice) -> None:
+            features = cache.take(indices[chunk])
+            by_template = self.recognizer.score(self.shared, self.templates, features)
+            scores[chunk] = best_by_owner(by_template, self.owners)
+
+        size = min(PROBES_AT_ONCE, CHUNK_BYTES // cache.bytes_per_image)
+        list(in_threads(score_chunk, chunks(len(indices), size), jobs))
+        return scores
+
+    def joined(self, other: "Model") -> "Model":
+        """With the templates of another model that has the same shared part."""
+        people = tuple(dict.fromkeys(self.people + other.people))
+        position = {person: index for index, person in enumerate(people)}
+        moved = np.array([position[person] for person in other.people], np.intp)
+        owners = np.concatenate([self.owners, moved[other.owners]])
+        order = np.argsort(owners, kind="stable")
+        templates = take(concatenate([self.templates, other.templates]), order)
+        return replace(self, people=people, templates=templates, owners=owners[order])
+
+    def without(self, person: str) -> "Model":
+        """With one person's templates removed."""
+        index = self.people.index(person)
+        kept = self.owners != index
+        return replace(
+            self,
+            people=self.people[:index] + self.people[index + 1 :],
+            templates=take(self.templates, kept),
+            owners=(self.owners - (self.owners > index))[kept],
+        )
+
+
+@one_blas_thread()
+def train(
+    recognizer: AnyRecognizer,
+    cache: FeatureCache,
+    dataset: Dataset,
+    split: Split,
+    jobs: int = 1,
+) -> Model:
+    """Fit on a split's background and enrol its gallery. Its probes are never looked at."""
+    recognizer.config.check_people(len(np.unique(dataset.labels[split.gallery])))
+    room = max(MEMORY_BUDGET // cache.bytes_per_image, 1)
+    background = thinned(split.background, dataset.labels, dataset.modalities, room)
+    samples = _samples(cache, dataset, background, jobs)
+    is_gallery = np.array_equal(background, np.sort(split.gallery))
+    if is_gallery and (both := recognizer.fit_and_enroll(samples)):
+        shared, templates = both
+        people = tuple(dataset.people[label] for label in np.unique(dataset.labels[background]))
+        return Model(recognizer, shared, people, templates, np.arange(len(people)))
+    shared = recognizer.fit(samples)
+    del samples  # Enrolment needs the room.
+    return enroll(recognizer, shared, cache, dataset, split.gallery, jobs)
+
+
+@one_blas_thread()
+def enroll(
+    recognizer: AnyRecognizer,
+    shared: Any,
+    cache: FeatureCache,
+    dataset: Dataset,
+    gallery: Integers,
+    jobs: int = 1,
+) -> Model:
+    """A model of the people in `gallery`, on a shared part that is already fitted."""
+    gallery = np.sort(gallery)
+    labels, firsts = np.unique(dataset.labels[gallery], return_index=True)
+    bounds = np.append(firsts, len(gallery))
+
+    def enroll_chunk(people: slice) -> tuple[Any, Integers]:
+        images = gallery[bounds[people.start] : bounds[people.stop]]
+        samples = _samples(cache, dataset, images)
+        return recognizer.enroll(shared, samples), recognizer.owners(samples) + people.start
+
+    bytes_per_person = cache.bytes_per_image * len(gallery) // len(labels)
+    size = min(PEOPLE_AT_ONCE, CHUNK_BYTES // bytes_per_person)
+    parts = chunks(len(labels), size if recognizer.enrolls_apart else len(labels))
+    templates, owners = concatenate(list(in_threads(enroll_chunk, parts, jobs)))
+    people = tuple(dataset.people[label] for label in labels)
+    return Model(recognizer, shared, people, templates, owners)
+
+
+def best_by_owner(scores: Floats, owners: Integers) -> Floats:
+    """(probes, templates) to (probes, people), for owners in ascending order."""
+    if len(owners) == owners[-1] + 1:
+        return scores
+    return np.maximum.reduceat(scores, np.flatnonzero(np.diff(owners, prepend=-1)), axis=1)
+
+
+def _samples(cache: FeatureCache, dataset: Dataset, images: Integers, jobs: int = 1) -> Samples:
+    labels = np.unique(dataset.labels[images], return_inverse=True)[1]
+    return Samples(cache.take(images, jobs), labels, take(dataset.modalities, images))

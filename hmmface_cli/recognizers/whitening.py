@@ -1,0 +1,64 @@
+"""A metric for each state: what its textures share counts once, and steady states count more.
+
+Shifts are (images, super-states, states, values), and a metric is one matrix for each state,
+(super-states, states, values, values).
+"""
+
+import numpy as np
+
+from hmmface_cli.core.arrays import Floats, Integers
+from hmmface_cli.preprocessing.lighting import blurred
+from hmmface_cli.recognizers.nuisance import deviations
+
+NEIGHBOURHOOD = 1.0
+"""The width of the Gaussian that pools estimates, in states."""
+
+RIDGE = 0.1
+"""Added to each variance, as a share of their mean."""
+
+_ROUNDING = 1e-12
+
+
+def whitening(shifts: Floats, people: int) -> Floats:
+    """With many people, the inverse square root of each state's scatter, times a constant."""
+    by_state = np.moveaxis(shifts, 0, -2)
+    variances, axes = np.linalg.eigh(_pooled(by_state.mT @ by_state))
+    scales = _relative(variances) ** (-_trust(people) / 2)
+    metric: Floats = (axes * scales[..., None, :]) @ axes.mT
+    return metric
+
+
+def steadiness(shifts: Floats, labels: Integers) -> Floats:
+    """(super-states, states): how little of a state's scatter lies within people, about 1.
+
+    It is low where a wall, a moving mouth or a shadow is, and 1 unless people have several images.
+    """
+    people = int(np.count_nonzero(np.bincount(labels) > 1))
+    within, total = (
+        _pooled(np.einsum("iabv,iabv->ab", part, part))
+        for part in (deviations(shifts, labels), shifts)
+    )
+    return _relative(within / (total + _ROUNDING)) ** -_trust(people)
+
+
+def transformed(shifts: Floats, metric: Floats) -> Floats:
+    result = np.empty_like(shifts)
+    np.matmul(np.moveaxis(shifts, 0, -2), metric, out=np.moveaxis(result, 0, -2))
+    return result
+
+
+def _trust(people: int) -> float:
+    """From 0 to 1. A metric learnt from a very few people whitens away their own features."""
+    return max(people - 1, 0) / (people + 2)
+
+
+def _pooled(estimates: Floats) -> Floats:
+    """(super-states, states, ...), each averaged with its neighbours."""
+    nearby = blurred(np.moveaxis(estimates, (0, 1), (-2, -1)), NEIGHBOURHOOD)
+    return np.moveaxis(nearby, (-2, -1), (0, 1))
+
+
+def _relative(variances: Floats) -> Floats:
+    """As shares of their mean, and never near 0."""
+    shares: Floats = (variances + _ROUNDING) / (variances.mean() + _ROUNDING)
+    return (shares + RIDGE) / (1 + RIDGE)

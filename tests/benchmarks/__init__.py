@@ -1,1 +1,0 @@
-"""Benchmarks. Run one with `python -m tests.benchmarks.NAME` on an idle machine."""
