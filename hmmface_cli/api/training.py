@@ -10,7 +10,7 @@ from hmmface_cli.config.loading import Source, load_config
 from hmmface_cli.config.presets import DEFAULT_PRESET
 from hmmface_cli.config.validation import validate
 from hmmface_cli.core.arrays import take
-from hmmface_cli.core.threads import Progress, thread_count
+from hmmface_cli.core.executor import Progress, thread_count
 from hmmface_cli.datasets import loading
 from hmmface_cli.datasets.catalogue import database_name
 from hmmface_cli.datasets.dataset import GALLERY, Dataset, Split

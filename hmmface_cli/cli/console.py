@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from rich.console import Console
 from rich.text import Text
 
-from hmmface_cli.core.threads import Progress
+from hmmface_cli.core.executor import Progress
 from hmmface_cli.kernels import compilation
 from hmmface_cli.reports.render.text import printable
 

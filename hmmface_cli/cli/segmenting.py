@@ -13,9 +13,9 @@ from hmmface_cli.config.section import Section
 from hmmface_cli.config.segmentation import HeadConfig, LipsConfig
 from hmmface_cli.core.arrays import Image
 from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.executor import parallel_map
 from hmmface_cli.core.files import check_apart
 from hmmface_cli.core.outputs import DOCUMENT
-from hmmface_cli.core.threads import in_threads
 from hmmface_cli.datasets.entries import image_files
 from hmmface_cli.io.reading import read_picture
 from hmmface_cli.io.video import Frame, is_clip, read_frames, still_frames
@@ -92,7 +92,7 @@ def segment_heads(
 
     work = list(zip(sources, output.places(sources), strict=True))
     with console.progress("Heads") as progress:
-        for done, record in enumerate(in_threads(still, work, jobs)):
+        for done, record in enumerate(parallel_map(still, work, jobs)):
             if record:
                 output.results.add(record)
             else:

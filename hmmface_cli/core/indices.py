@@ -7,6 +7,16 @@ import numpy as np
 from hmmface_cli.core.arrays import Integers
 
 
+def chunks(count: int, size: int) -> list[slice]:
+    """Cut `count` items into runs of at most `size`, and at least one, each.
+
+    >>> chunks(3, 2)
+    [slice(0, 2, None), slice(2, 3, None)]
+    """
+    size = max(size, 1)
+    return [slice(first, min(first + size, count)) for first in range(0, count, size)]
+
+
 def bounds_of(lengths: Sequence[int] | Integers) -> Integers:
     """Where each run of these lengths starts, and where the last one ends.
 

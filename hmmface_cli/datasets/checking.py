@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.core.errors import InputError
-from hmmface_cli.core.threads import Progress
+from hmmface_cli.core.executor import Progress
 from hmmface_cli.datasets.catalogue import database_name
 from hmmface_cli.datasets.dataset import image_digest
 from hmmface_cli.datasets.items import Item

@@ -16,8 +16,8 @@ from urllib.request import Request, urlopen
 
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.executor import Progress
 from hmmface_cli.core.files import replacing
-from hmmface_cli.core.threads import Progress
 from hmmface_cli.datasets.archives import archive_entries
 from hmmface_cli.datasets.catalogue import DATABASES, Database, Source, cache_folder
 from hmmface_cli.datasets.entries import Entry, is_image

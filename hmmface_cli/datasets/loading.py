@@ -7,7 +7,7 @@ from pathlib import Path
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.config.validation import suggestion
 from hmmface_cli.core.errors import InputError
-from hmmface_cli.core.threads import Progress
+from hmmface_cli.core.executor import Progress
 from hmmface_cli.datasets.catalogue import DATABASES, DEMO, database_name, locate
 from hmmface_cli.datasets.dataset import Dataset, image_digest
 from hmmface_cli.datasets.folders import entries_at, files_listing

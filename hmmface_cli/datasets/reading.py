@@ -7,7 +7,8 @@ from typing import TypeVar, get_args
 import numpy as np
 
 from hmmface_cli.core.arrays import Image
-from hmmface_cli.core.threads import Progress, chunks, in_threads
+from hmmface_cli.core.executor import Progress, parallel_map
+from hmmface_cli.core.indices import chunks
 from hmmface_cli.datasets.dataset import Dataset, Split
 from hmmface_cli.datasets.items import Item, Listing, Role
 
@@ -41,7 +42,7 @@ def read_each(
             jobs = 1
     rest = items[ITEMS_AT_ONCE:]
     parts = chunks(len(rest), ITEMS_AT_ONCE)
-    for part in in_threads(lambda chunk: list(map(read, rest[chunk])), parts, jobs):
+    for part in parallel_map(lambda chunk: list(map(read, rest[chunk])), parts, jobs):
         results += part
         if progress:
             progress(len(results), len(items))

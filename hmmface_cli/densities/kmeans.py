@@ -3,7 +3,7 @@
 import numpy as np
 
 from hmmface_cli.core.arrays import Floats, Integers
-from hmmface_cli.core.threads import chunks
+from hmmface_cli.core.indices import chunks
 
 _DISTANCES_AT_ONCE = 1 << 17
 

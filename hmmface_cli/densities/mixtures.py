@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from hmmface_cli.core.arrays import Floats, stored
-from hmmface_cli.core.threads import chunks
+from hmmface_cli.core.indices import chunks
 from hmmface_cli.kernels.mixtures import expand, log_sum
 
 _DENSITIES_AT_ONCE = 1 << 18

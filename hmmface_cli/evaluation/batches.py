@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from hmmface_cli.core.threads import Progress
+from hmmface_cli.core.executor import Progress
 from hmmface_cli.evaluation.bench import Case, Finding, Task
 from hmmface_cli.evaluation.provenance import versions
 from hmmface_cli.evaluation.results import Result

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from hmmface_cli.core.arrays import Floats, Integers, concatenate
+from hmmface_cli.core.executor import parallel_map
 from hmmface_cli.core.indices import runs_of
-from hmmface_cli.core.threads import in_threads
 from hmmface_cli.datasets.dataset import GALLERY, PROBE, Dataset, Split
 from hmmface_cli.gallery.thresholds import (
     MIN_IMAGES,
@@ -60,7 +60,7 @@ def calibrate(
         others, new = dataset.labels[fold.probes, None] != enrolled, np.isin(enrolled, held_out)
         return scores[others & ~new], scores[others & new]
 
-    trained, newcomers = concatenate(list(in_threads(stranger_scores, folds, at_once)))
+    trained, newcomers = concatenate(list(parallel_map(stranger_scores, folds, at_once)))
     strangers = np.unique(folds)
     curve = tail_curve(trained, len(among(probes, strangers)), len(strangers))
     return Calibration(

@@ -8,7 +8,7 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 from hmmface_cli.core.errors import InputError
-from hmmface_cli.core.threads import chunks
+from hmmface_cli.core.indices import chunks
 from hmmface_cli.evaluation.bench import Bench, Case, Task
 from hmmface_cli.evaluation.provenance import versions
 from hmmface_cli.evaluation.runners import Findings, Runner, completed

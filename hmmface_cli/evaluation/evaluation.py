@@ -7,7 +7,7 @@ import numpy as np
 
 from hmmface_cli.config.base import Config
 from hmmface_cli.core.errors import InputError
-from hmmface_cli.core.threads import Progress, in_useful_threads
+from hmmface_cli.core.executor import Progress, parallel_map
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.evaluation.details import Details
 from hmmface_cli.evaluation.judging import Judge, stranger_count, without_strangers
@@ -44,17 +44,19 @@ def evaluate(
     held_out = stranger_count(dataset, splits[0], strangers) if metrics else 0
     subject = subject_of(recognizer_for(config), dataset, jobs)
 
-    def run(index: int, jobs: int) -> tuple[Trial, Scores | None]:
+    each = max(jobs // len(splits), 1)
+
+    def run(index: int) -> tuple[Trial, Scores | None]:
         split = splits[index]
-        trial = subject.trial(split, jobs=jobs, keep_scores=metrics)
+        trial = subject.trial(split, jobs=each, keep_scores=metrics)
         if not held_out:
             return trial, trial.scores
         split = without_strangers(dataset, split, held_out, seed, 0 if splits.folds else index)
-        return trial, subject.trial(split, jobs=jobs, keep_scores=True).scores
+        return trial, subject.trial(split, jobs=each, keep_scores=True).scores
 
     runs, details, judge = [], Details(dataset), Judge(len(splits) if splits.folds else 1)
     dataset.duplicate_groups  # noqa: B018 (found once, and not by every thread)
-    for trial, with_strangers in in_useful_threads(run, range(len(splits)), jobs):
+    for trial, with_strangers in parallel_map(run, range(len(splits)), jobs):
         runs.append(trial.run)
         details.add(trial)
         if trial.scores and with_strangers:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmface_cli.core.arrays import Floats, Integers
-from hmmface_cli.core.threads import chunks
+from hmmface_cli.core.indices import chunks
 
 FALSE_RATES = np.array([float(f"{10 ** (step / 40):.4g}") for step in range(-240, 1)])
 """Where curves are sampled: forty steps to each power of ten, from one in a million to 1."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from hmmface_cli.config.base import DEFAULT_SPLIT, Config
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.core.errors import InputError
-from hmmface_cli.core.threads import Progress
+from hmmface_cli.core.executor import Progress
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.evaluation.batches import run_cases
 from hmmface_cli.evaluation.bench import Case

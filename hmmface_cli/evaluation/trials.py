@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmface_cli.core.arrays import Booleans, Floats, Integers
-from hmmface_cli.core.threads import chunks, working_clock
+from hmmface_cli.core.clock import working_clock
+from hmmface_cli.core.indices import chunks
 from hmmface_cli.datasets.dataset import Dataset, Split
 from hmmface_cli.evaluation.metrics import ranks_of
 from hmmface_cli.recognizers.feature_cache import FeatureCache

@@ -4,7 +4,7 @@ import numpy as np
 
 from hmmface_cli.config.orientations import OrientationsConfig
 from hmmface_cli.core.arrays import Floats
-from hmmface_cli.core.threads import chunks
+from hmmface_cli.core.indices import chunks
 from hmmface_cli.preprocessing.resizing import resize
 
 PIXELS_AT_ONCE = 1 << 15

@@ -13,7 +13,8 @@ from hmmface_cli.config.base import Config
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.core.arrays import Floats, Image
 from hmmface_cli.core.errors import InputError
-from hmmface_cli.core.threads import Progress, chunks, thread_count
+from hmmface_cli.core.executor import Progress, thread_count
+from hmmface_cli.core.indices import chunks
 from hmmface_cli.datasets.dataset import image_digest
 from hmmface_cli.gallery.blanks import are_blank
 from hmmface_cli.gallery.decisions import Match, Verdict, best_match

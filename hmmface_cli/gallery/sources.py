@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hmmface_cli.core.arrays import Image
-from hmmface_cli.core.threads import chunks, in_useful_threads
+from hmmface_cli.core.executor import parallel_map
+from hmmface_cli.core.indices import chunks
 
 FILES_AT_ONCE = 16
 
@@ -38,5 +39,5 @@ def in_memory(images: Sequence[Image], chunk: slice, jobs: int) -> list[Image]:
     """Some of the images, read now, so that a file which is used twice is decoded once."""
     indices = range(len(images))[chunk]
     runs = [indices[run] for run in chunks(len(indices), FILES_AT_ONCE)]
-    read = in_useful_threads(lambda run, _: [images[index] for index in run], runs, jobs)
+    read = parallel_map(lambda run: [images[index] for index in run], runs, jobs)
     return [image for run in read for image in run]

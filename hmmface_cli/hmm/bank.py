@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from hmmface_cli.core.arrays import Floats, Integers, leaves, map_trees, stored, take
-from hmmface_cli.core.threads import chunks
+from hmmface_cli.core.indices import chunks
 from hmmface_cli.hmm.discrete import Discrete
 from hmmface_cli.hmm.gaussian import CELLS_AT_ONCE, Gaussian
 from hmmface_cli.hmm.sequences import Sequences, Table

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from hmmface_cli.core.arrays import Floats, Integers
-from hmmface_cli.core.threads import chunks
+from hmmface_cli.core.indices import chunks
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from hmmface_cli.core.threads import set_working_clock, working_clock
+from hmmface_cli.core.clock import set_working_clock, working_clock
 
 
 class Span:

@@ -6,7 +6,7 @@ import numpy as np
 
 from hmmface_cli.config.methods.cross import CrossSynthesisConfig
 from hmmface_cli.core.arrays import Floats, Integers, bytes_in, stored
-from hmmface_cli.core.threads import chunks
+from hmmface_cli.core.indices import chunks
 from hmmface_cli.datasets.dataset import GALLERY, PROBE
 from hmmface_cli.features.relations import eigentransformation
 from hmmface_cli.features.subspaces import Subspace

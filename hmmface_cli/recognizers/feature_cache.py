@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from hmmface_cli.core.arrays import Image, Integers, bytes_in, concatenate, take
-from hmmface_cli.core.blas import one_blas_thread
-from hmmface_cli.core.threads import chunks, in_useful_threads, working_clock
+from hmmface_cli.core.clock import working_clock
+from hmmface_cli.core.executor import one_blas_thread, parallel_map
+from hmmface_cli.core.indices import chunks
 from hmmface_cli.recognizers.recognizer import AnyRecognizer
 from hmmface_cli.recognizers.samples import Features
 
@@ -43,7 +44,7 @@ class FeatureCache:
         return concatenate(self._describe(indices, jobs))
 
     def _describe(self, indices: Integers, jobs: int) -> list[Features]:
-        def describe(chunk: slice, _jobs: int) -> Features:
+        def describe(chunk: slice) -> Features:
             return self._recognizer.extract([self._images[index] for index in indices[chunk]])
 
-        return list(in_useful_threads(describe, chunks(len(indices), IMAGES_AT_ONCE), jobs))
+        return list(parallel_map(describe, chunks(len(indices), IMAGES_AT_ONCE), jobs))

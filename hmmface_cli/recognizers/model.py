@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from hmmface_cli.core.arrays import Floats, Integers, concatenate, take
-from hmmface_cli.core.blas import one_blas_thread
-from hmmface_cli.core.threads import chunks, in_threads
+from hmmface_cli.core.executor import one_blas_thread, parallel_map
+from hmmface_cli.core.indices import chunks
 from hmmface_cli.datasets.dataset import Dataset, Split
 from hmmface_cli.recognizers.feature_cache import MEMORY_BUDGET, FeatureCache
 from hmmface_cli.recognizers.recognizer import AnyRecognizer
@@ -39,7 +39,7 @@ class Model:
             scores[chunk] = best_by_owner(by_template, self.owners)
 
         size = min(PROBES_AT_ONCE, CHUNK_BYTES // cache.bytes_per_image)
-        list(in_threads(score_chunk, chunks(len(indices), size), jobs))
+        list(parallel_map(score_chunk, chunks(len(indices), size), jobs))
         return scores
 
     def joined(self, other: "Model") -> "Model":
@@ -109,7 +109,7 @@ def enroll(
     bytes_per_person = cache.bytes_per_image * len(gallery) // len(labels)
     size = min(PEOPLE_AT_ONCE, CHUNK_BYTES // bytes_per_person)
     parts = chunks(len(labels), size if recognizer.enrolls_apart else len(labels))
-    templates, owners = concatenate(list(in_threads(enroll_chunk, parts, jobs)))
+    templates, owners = concatenate(list(parallel_map(enroll_chunk, parts, jobs)))
     people = tuple(dataset.people[label] for label in labels)
     return Model(recognizer, shared, people, templates, owners)
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from hmmface_cli.config.base import Config
 from hmmface_cli.config.idle import setting_aside_idle
 from hmmface_cli.core.errors import InputError
-from hmmface_cli.core.threads import Progress
+from hmmface_cli.core.executor import Progress
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.evaluation.batches import run_cases
 from hmmface_cli.evaluation.bench import Case

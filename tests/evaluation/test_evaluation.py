@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import confusion_matrix, recall_score, top_k_accuracy_score
 
 from hmmface_cli.config.loading import load_config
-from hmmface_cli.core import threads
+from hmmface_cli.core import clock, executor
 from hmmface_cli.evaluation import trials
 from hmmface_cli.evaluation.evaluation import evaluate
 from hmmface_cli.evaluation.judging import without_strangers
@@ -84,7 +84,7 @@ def test_threads_and_chunks_change_nothing(monkeypatch):
 
 @pytest.mark.parametrize(("split", "jobs"), [("first:3", 1), ("random:3x4", 4)])
 def test_times_include_reused_features_but_no_waiting_or_compiling(monkeypatch, split, jobs):
-    describe, fit = RECOGNIZER.describe, RECOGNIZER.fit
+    describe, fit = RECOGNIZER.extract, RECOGNIZER.fit
 
     def costly_describe(self, images):
         spend(0.001 * len(images))
@@ -97,13 +97,13 @@ def test_times_include_reused_features_but_no_waiting_or_compiling(monkeypatch, 
         compilation.loading.leave()
         return fit(self, background)
 
-    monkeypatch.setattr(RECOGNIZER, "describe", costly_describe)
+    monkeypatch.setattr(RECOGNIZER, "extract", costly_describe)
     monkeypatch.setattr(RECOGNIZER, "fit", compiling_fit)
     result = evaluate(PIXELS, PEOPLE, split=split, jobs=jobs)
     assert 1 <= result.training_ms < 2 and 1 <= result.recognition_ms < 2
 
 
 def test_work_on_other_threads_is_charged_to_the_caller():
-    started = threads.working_clock()
-    assert list(threads.in_threads(spend, [0.01] * 7, 2)) == [None] * 7
-    assert threads.working_clock() - started >= 0.07
+    started = clock.working_clock()
+    assert list(executor.parallel_map(spend, [0.01] * 7, 2)) == [None] * 7
+    assert clock.working_clock() - started >= 0.07

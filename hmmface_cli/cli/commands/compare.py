@@ -7,7 +7,7 @@ from typer import Option
 from hmmface_cli.cli import options
 from hmmface_cli.cli.app import app
 from hmmface_cli.core.errors import InputError, naming
-from hmmface_cli.core.threads import ALL_CORES
+from hmmface_cli.core.executor import ALL_CORES
 
 
 @app.command(

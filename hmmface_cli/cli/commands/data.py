@@ -8,7 +8,7 @@ from hmmface_cli.cli import console, options
 from hmmface_cli.cli.app import command_group
 from hmmface_cli.config.presets import DEFAULT_PRESET
 from hmmface_cli.core.errors import InputError
-from hmmface_cli.core.threads import ALL_CORES
+from hmmface_cli.core.executor import ALL_CORES
 
 data = command_group(
     "data", "List, download and check databases.", example="hmmface data check my-photos"

@@ -9,7 +9,7 @@ from hmmface_cli.cli import options
 from hmmface_cli.cli.app import app
 from hmmface_cli.config.presets import DEFAULT_PRESET
 from hmmface_cli.core.errors import InputError
-from hmmface_cli.core.threads import ALL_CORES
+from hmmface_cli.core.executor import ALL_CORES
 
 
 @app.command("eval", epilog="Example: hmmface eval --db orl -c smoothed --split random:5x20")

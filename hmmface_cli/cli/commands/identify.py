@@ -2,7 +2,7 @@
 
 from hmmface_cli.cli import console, model_options, options
 from hmmface_cli.cli.app import app
-from hmmface_cli.core.threads import ALL_CORES
+from hmmface_cli.core.executor import ALL_CORES
 
 
 @app.command(epilog="Example: hmmface identify faces.hmmface new-photos --top 3")

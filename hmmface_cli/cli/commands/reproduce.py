@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from hmmface_cli.cli import console, options
 from hmmface_cli.cli.app import app
-from hmmface_cli.core.threads import ALL_CORES
+from hmmface_cli.core.executor import ALL_CORES
 
 Part = Literal["table1", "table2", "table3", "figure9"]
 

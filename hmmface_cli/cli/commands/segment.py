@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from hmmface_cli.cli import options
 from hmmface_cli.cli.app import command_group
-from hmmface_cli.core.threads import ALL_CORES
+from hmmface_cli.core.executor import ALL_CORES
 
 if TYPE_CHECKING:
     from hmmface_cli.config.section import Section

@@ -8,7 +8,7 @@ from typer import Option
 from hmmface_cli.cli import console, options
 from hmmface_cli.cli.app import app
 from hmmface_cli.config.presets import DEFAULT_PRESET
-from hmmface_cli.core.threads import ALL_CORES
+from hmmface_cli.core.executor import ALL_CORES
 
 
 @app.command(epilog="Example: hmmface train --db my-photos -c best -o faces.hmmface")
