@@ -1,4 +1,4 @@
-"""Write a file whole or not at all."""
+"""Read a file within a limit, and write one whole or not at all."""
 
 import os
 import secrets
@@ -6,10 +6,32 @@ import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO
 
 from hmmface_cli.core.errors import InputError
+
+MAX_FILE_BYTES = 512 << 20
+
+
+def read_file(path: str | Path, count: int | None = None) -> bytes:
+    """A file's bytes, or the first `count` of them."""
+    try:
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path costs as much again)
+            size = os.fstat(file.fileno()).st_size
+            if count is None:
+                check_file_size(str(path), size)
+            if not size:  # A pipe gives its bytes in pieces.
+                return BufferedReader(file).read(count or MAX_FILE_BYTES)
+            return file.readall() if count is None or size <= count else file.read(count)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+
+
+def check_file_size(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{name}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB for a file")
 
 
 def check_apart(output: Path, *inputs: str | Path) -> None:

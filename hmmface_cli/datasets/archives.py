@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.files import check_file_size, read_file
 from hmmface_cli.datasets.entries import Entry, check_count
-from hmmface_cli.io.reading import check_file_size, read_file
 
 MAX_UNPACKED_BYTES = 8 << 30
 SPOOL_BYTES = 64 << 20

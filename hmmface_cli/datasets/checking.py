@@ -15,7 +15,7 @@ from hmmface_cli.datasets.loading import listed
 from hmmface_cli.datasets.protocols import unmatched
 from hmmface_cli.datasets.reading import read_each
 from hmmface_cli.datasets.twins import photographs
-from hmmface_cli.io.reading import Picture
+from hmmface_cli.io.images import Picture
 
 
 class Fault(NamedTuple):

@@ -8,7 +8,7 @@ from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.drawing import draw_person
 from hmmface_cli.datasets.items import Item, Listing
 from hmmface_cli.datasets.selection import last_position
-from hmmface_cli.io.reading import Picture
+from hmmface_cli.io.images import Picture
 
 PEOPLE, IMAGES = 40, 10
 PAIRED_PEOPLE, PAIRED_IMAGES = 160, 1

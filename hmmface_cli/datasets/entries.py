@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.files import read_file
 from hmmface_cli.core.outputs import DOCUMENT, listed_in
-from hmmface_cli.io.formats import (
+from hmmface_cli.io.images import (
     SIGNATURE_BYTES,
     has_image_suffix,
     image_format,
     without_image_suffix,
 )
-from hmmface_cli.io.reading import read_file
 
 MAX_FILES = 1_000_000
 MAX_DEPTH = 32

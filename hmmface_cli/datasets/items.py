@@ -5,8 +5,7 @@ from collections.abc import Callable, Sequence, Set
 from typing import Literal, NamedTuple, TypeAlias
 
 from hmmface_cli.datasets.entries import Entry, natural_order
-from hmmface_cli.io.formats import without_image_suffix
-from hmmface_cli.io.reading import Picture, decode_picture
+from hmmface_cli.io.images import Picture, decode_picture, without_image_suffix
 
 Role: TypeAlias = Literal["background", "gallery", "probe"]
 

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.files import read_file
 from hmmface_cli.datasets.entries import Entry
 from hmmface_cli.datasets.items import (
     ROLE_WORDS,
@@ -26,7 +27,6 @@ from hmmface_cli.datasets.spreadsheet import (
     Row,
     read_columns,
 )
-from hmmface_cli.io.reading import read_file
 
 # What spreadsheets make of a missing value, and of a whole number.
 _NO_LABEL = re.compile(r"^(NaN|#?N/A|n/a|#[A-Z/0]+[!?])$|[\0-\x1f]")

@@ -16,8 +16,7 @@ from hmmface_cli.datasets.paired import directed
 from hmmface_cli.datasets.protocols import with_roles
 from hmmface_cli.datasets.reading import read_dataset
 from hmmface_cli.datasets.selection import selected
-from hmmface_cli.io.formats import has_image_suffix
-from hmmface_cli.io.reading import WORKING_SIDE, decode_picture, reduced
+from hmmface_cli.io.images import WORKING_SIDE, decode_picture, has_image_suffix, reduced
 
 LIST_SUFFIXES = (".csv", ".tsv", ".txt", ".ext", ".lst")
 

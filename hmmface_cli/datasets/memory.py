@@ -13,8 +13,7 @@ from hmmface_cli.core.errors import InputError, naming
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.datasets.items import Item, Listing, in_order
 from hmmface_cli.datasets.reading import read_dataset
-from hmmface_cli.io.lazy import load_image
-from hmmface_cli.io.reading import Picture
+from hmmface_cli.io.images import Picture, load_image
 
 
 def dataset_from_arrays(

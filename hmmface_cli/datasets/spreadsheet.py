@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hmmface_cli.core.errors import InputError
-from hmmface_cli.io.formats import has_image_suffix
-from hmmface_cli.io.reading import read_file
+from hmmface_cli.core.files import read_file
+from hmmface_cli.io.images import has_image_suffix
 
 MAX_BYTES = 64 << 20
 MAX_ROWS = 1_000_000

@@ -11,7 +11,7 @@ from hmmface_cli.core.errors import InputError, naming
 from hmmface_cli.datasets.dataset import Dataset, Split
 from hmmface_cli.datasets.items import ROLE_WORDS, Role
 from hmmface_cli.datasets.spreadsheet import FILE_HEADINGS, ROLE_HEADINGS, read_columns
-from hmmface_cli.io.formats import without_image_suffix
+from hmmface_cli.io.images import without_image_suffix
 
 
 def read_splits(path: Path, dataset: Dataset) -> list[Split]:

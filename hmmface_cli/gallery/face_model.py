@@ -22,7 +22,7 @@ from hmmface_cli.gallery.enrolment import enrolled_apart
 from hmmface_cli.gallery.names import index_of, name_to_enroll, normal
 from hmmface_cli.gallery.sources import Source, Sources, as_sequence, in_memory, source_name
 from hmmface_cli.gallery.thresholds import Calibration, thresholds_for
-from hmmface_cli.io.lazy import LazyImages
+from hmmface_cli.io.images import LazyImages
 from hmmface_cli.recognizers.feature_cache import FeatureCache
 from hmmface_cli.recognizers.model import Model
 from hmmface_cli.recognizers.recognizer import recognizer_for

@@ -11,14 +11,15 @@ from PIL.ImageSequence import Iterator as pages
 
 from hmmface_cli.core.arrays import Image
 from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.files import read_file
 from hmmface_cli.io.decoding import in_plain_mode
-from hmmface_cli.io.formats import (
+from hmmface_cli.io.images import (
     SIGNATURE_BYTES,
     has_image_suffix,
     image_format,
+    read_image,
 )
 from hmmface_cli.io.pixels import check_size, to_levels
-from hmmface_cli.io.reading import read_file, read_image
 
 if TYPE_CHECKING:
     from av import VideoFrame, VideoStream

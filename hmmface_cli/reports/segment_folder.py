@@ -9,7 +9,7 @@ from typing import Any
 
 from hmmface_cli.core.outputs import DOCUMENT
 from hmmface_cli.evaluation.provenance import provenance
-from hmmface_cli.io.formats import without_image_suffix
+from hmmface_cli.io.images import without_image_suffix
 from hmmface_cli.reports.destinations import check_free, check_new, listed_files
 from hmmface_cli.reports.render.formats import write_csv
 from hmmface_cli.reports.segment_pictures import ANIMATION, MASKS

@@ -8,7 +8,7 @@ import PIL.Image
 from PIL.GifImagePlugin import getdata, getheader
 
 from hmmface_cli.core.arrays import Image
-from hmmface_cli.io.reading import Picture
+from hmmface_cli.io.images import Picture
 from hmmface_cli.io.video import Frame
 from hmmface_cli.reports.overlays import Found, close_up, mask, overlay, probability_maps, tiled
 

@@ -4,7 +4,7 @@ import pytest
 
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.datasets.memory import dataset_from_arrays
-from hmmface_cli.io.reading import decode_picture
+from hmmface_cli.io.images import decode_picture
 from tests.datasets.making import encoded, noise
 
 COPIES = {

@@ -8,7 +8,7 @@ import PIL.Image
 import PIL.ImageDraw
 
 from hmmface_cli.densities.kmeans import nearest
-from hmmface_cli.io.reading import read_image
+from hmmface_cli.io.images import read_image
 from hmmface_cli.segmentation.fitting import fit_template
 from hmmface_cli.segmentation.templates import Ellipse, Lips, Rectangle
 from tests.segmentation.drawing import (

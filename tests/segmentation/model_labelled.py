@@ -11,7 +11,7 @@ import numpy as np
 
 from hmmface_cli.config.segmentation import HEAD, LIPS
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.io.reading import read_image
+from hmmface_cli.io.images import read_image
 from hmmface_cli.io.video import read_frames
 from hmmface_cli.segmentation.lip_tracking import LipTracker
 from tests.segmentation import accuracy

@@ -12,7 +12,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from hmmface_cli.io.reading import read_image
+from hmmface_cli.io.images import read_image
 from hmmface_cli.io.video import read_frames
 from hmmface_cli.kernels.templates import enclosed
 from hmmface_cli.segmentation.head import find_head

@@ -22,7 +22,7 @@ def enroll(
     from hmmface_cli.cli.showing import show_model
     from hmmface_cli.datasets.entries import image_files
     from hmmface_cli.gallery.model_file import update_model
-    from hmmface_cli.io.formats import has_image_suffix
+    from hmmface_cli.io.images import has_image_suffix
     from hmmface_cli.reports.matches import enrolment_line
 
     if has_image_suffix(person) and Path(person).is_file():

@@ -1,19 +1,47 @@
 """Image files to arrays."""
 
-import os
-from io import BufferedReader
+import re
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
 from hmmface_cli.core.arrays import Image
 from hmmface_cli.core.errors import InputError, naming
-from hmmface_cli.io.formats import image_format
+from hmmface_cli.core.files import read_file
 from hmmface_cli.io.netpbm import decode_netpbm
-from hmmface_cli.io.pixels import in_channels
+from hmmface_cli.io.pixels import as_image, in_channels
 
-MAX_FILE_BYTES = 512 << 20
+SIGNATURE_BYTES = 16
+
+_SIGNATURES = re.compile(
+    rb"(?P<Netpbm>P[2356][\s#])|(?P<Png>\x89PNG)|(?P<Jpeg>\xff\xd8\xff)|(?P<Gif>GIF8[79]a)"
+    rb"|(?P<Bmp>BM.{12}[\x0c-\x7c]\0)|(?P<Tiff>II[*+]\0|MM\0[*+])|(?P<WebP>RIFF.{4}WEBP)",
+    re.DOTALL,
+)
+
+# Formats that we cannot read are here too, so that they are refused rather than passed over.
+_SUFFIXES = re.compile(
+    r"(\.(p[bgpn]m|png|jpe?g|jpe|jfif|gif|bmp|tiff?|webp"
+    r"|hei[cf]|avif|jp2|jxl|dng|cr[23]|nef|arw|raw|psd|tga|pcx|ras))+$",
+    re.IGNORECASE,
+)
+
+
+def image_format(content: bytes) -> str | None:
+    """The format that a file's first bytes announce, as Pillow's plug-ins spell it."""
+    match = _SIGNATURES.match(content)
+    return match.lastgroup if match else None
+
+
+def without_image_suffix(name: str) -> str:
+    return _SUFFIXES.sub("", name)
+
+
+def has_image_suffix(name: str) -> bool:
+    return _SUFFIXES.search(name) is not None
+
 
 WORKING_SIDE = 320
 """A large picture is halved for as long as its shorter side stays at least this."""
@@ -50,25 +78,6 @@ def read_picture(
     return decode_picture(read_file(path), str(path), colour=colour, side=side)
 
 
-def read_file(path: str | Path, count: int | None = None) -> bytes:
-    """A file's bytes, or the first `count` of them."""
-    try:
-        with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path costs as much again)
-            size = os.fstat(file.fileno()).st_size
-            if count is None:
-                check_file_size(str(path), size)
-            if not size:  # A pipe gives its bytes in pieces.
-                return BufferedReader(file).read(count or MAX_FILE_BYTES)
-            return file.readall() if count is None or size <= count else file.read(count)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-
-
-def check_file_size(name: str, size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise InputError(f"{name}: larger than the limit of {MAX_FILE_BYTES >> 20} MiB for a file")
-
-
 def decode_picture(
     content: bytes, name: str, *, colour: bool = False, side: int | None = WORKING_SIDE
 ) -> Picture:
@@ -101,3 +110,31 @@ def _halved(image: Image) -> Image:
     rows = np.add(even[::2], even[1::2], dtype=np.promote_types(image.dtype, np.uint16))
     sums: Image = rows[:, ::2] + rows[:, 1::2]
     return ((sums + 2) >> 2).astype(np.uint8) if image.dtype == np.uint8 else sums / 4
+
+
+def load_image(source: Any, index: int, *, colour: bool = False) -> Image:
+    """The image in a file or an array. `index` stands for an array in errors."""
+    if isinstance(source, str | Path):
+        return read_image(source, colour=colour)
+    with naming(f"image {index + 1}"):
+        return reduced(as_image(source, colour=colour))
+
+
+class LazyImages(Sequence[Image]):
+    """The images in some files or arrays, each read whenever it is asked for."""
+
+    def __init__(self, sources: Sequence[Any], *, colour: bool = False) -> None:
+        self._sources = sources
+        self._colour = colour
+
+    def __len__(self) -> int:
+        return len(self._sources)
+
+    @overload
+    def __getitem__(self, index: int) -> Image: ...
+    @overload
+    def __getitem__(self, index: slice) -> "LazyImages": ...
+    def __getitem__(self, index: int | slice) -> "Image | LazyImages":
+        if isinstance(index, slice):
+            return LazyImages(self._sources[index], colour=self._colour)
+        return load_image(self._sources[index], index, colour=self._colour)

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from hmmface_cli.core.errors import InputError
+from hmmface_cli.io.images import decode_picture, read_image, read_picture
 from hmmface_cli.io.pixels import as_image
-from hmmface_cli.io.reading import decode_picture, read_image, read_picture
 from tests.datasets.making import LOSSLESS, LOSSY, encoded, pgm
 
 FACE = np.random.default_rng(0).integers(0, 256, (24, 20), np.uint8)
