@@ -1,8 +1,10 @@
-"""The databases that have names, and where they are on this machine."""
+"""The databases and models that have names, and where they are on this machine."""
 
 import os
 from pathlib import Path
 from typing import NamedTuple
+
+import platformdirs
 
 from hmmface_cli.config.validation import suggestion
 from hmmface_cli.core.errors import InputError
@@ -21,12 +23,21 @@ class Source(NamedTuple):
     """Whether the archive sorts the images into folders that are no part of the database."""
 
 
+class File(NamedTuple):
+    """A single file on the web."""
+
+    name: str
+    sha256: str
+    urls: tuple[str, ...]
+    """The official address, then its mirrors."""
+
+
 class Database(NamedTuple):
     title: str
     people: int
     images: int
     sources: tuple[Source, ...] = ()
-    """The official archive, then its mirrors."""
+    """The archives to try, in order."""
     digest: str | None = None
     """`Dataset.digest` of the whole database, which vouches for archives that have no checksum."""
     page: str | None = None
@@ -34,6 +45,20 @@ class Database(NamedTuple):
 
 
 _ORL_SHA256 = "509d763bd2276aa054d260d7f1000e8be212738134f2f83d8ff13bc2adf1c8ec"
+_YALE_B_SHA256 = "8bbabf3836d077d60626c9ee3c54c2d2851a8d2c15c8b7e13b9bc162e86ea573"
+_YALE_B_URL = "http://vision.ucsd.edu/extyaleb/CroppedYaleBZip/CroppedYale.zip"
+_YUNET = "face_detection_yunet_2023mar.onnx"
+
+MODELS = {
+    "yunet": File(
+        _YUNET,
+        "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4",
+        (
+            f"https://huggingface.co/opencv/face_detection_yunet/resolve/main/{_YUNET}",
+            f"https://github.com/opencv/opencv_zoo/raw/main/models/face_detection_yunet/{_YUNET}",
+        ),
+    ),
+}
 
 DATABASES = {
     "orl": Database(
@@ -90,10 +115,8 @@ DATABASES = {
         people=38,
         images=2414,
         sources=(
-            Source(
-                "http://vision.ucsd.edu/extyaleb/CroppedYaleBZip/CroppedYale.zip",
-                "8bbabf3836d077d60626c9ee3c54c2d2851a8d2c15c8b7e13b9bc162e86ea573",
-            ),
+            Source(f"https://web.archive.org/web/20220127084451id_/{_YALE_B_URL}", _YALE_B_SHA256),
+            Source(_YALE_B_URL, _YALE_B_SHA256),
         ),
     ),
     "cuhk": Database(
@@ -107,10 +130,10 @@ DATABASES = {
 
 
 def known_name(text: str) -> str:
-    """The database that `text` names, in any letter case."""
+    """Return the database or model that `text` names, in any letter case."""
     name = _spelled(text)
-    if name not in DATABASES:
-        raise InputError(f"no database {text}; {suggestion(name, list(DATABASES))}")
+    if name not in DATABASES | MODELS:
+        raise InputError(f"no database {text}; {suggestion(name, [*DATABASES, *MODELS])}")
     return name
 
 
@@ -126,17 +149,18 @@ def _spelled(text: str) -> str:
 
 def cache_folder(name: str) -> Path:
     """Where a database is downloaded to."""
-    import platformdirs
-
     return platformdirs.user_cache_path("hmmface") / "data" / name
 
 
-def locate(name: str) -> Path | None:
-    """A named database's folder: in $HMMFACE_DATA, or else in the cache."""
+def folders(name: str) -> list[Path]:
+    """Return the folders in which a name is looked up: in $HMMFACE_DATA, then in the cache."""
     root = os.environ.get("HMMFACE_DATA")
-    if root and _holds_files(folder := Path(root, name).expanduser()):
-        return folder
-    return folder if _holds_files(folder := cache_folder(name)) else None
+    return [*([Path(root, name).expanduser()] if root else []), cache_folder(name)]
+
+
+def locate(name: str) -> Path | None:
+    """Return the folder that holds a named database or model, if there is one."""
+    return next(filter(_holds_files, folders(name)), None)
 
 
 def _holds_files(folder: Path) -> bool:

@@ -8,8 +8,9 @@ from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.config.validation import suggestion
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import Progress
-from hmmface_cli.datasets.catalogue import DATABASES, DEMO, database_name, locate
+from hmmface_cli.datasets.catalogue import DATABASES, DEMO, database_name
 from hmmface_cli.datasets.dataset import Dataset, image_digest
+from hmmface_cli.datasets.fetching import fetch
 from hmmface_cli.datasets.folders import entries_at, files_listing
 from hmmface_cli.datasets.items import Listing, in_order
 from hmmface_cli.datasets.paired import directed
@@ -59,15 +60,6 @@ def digests_in_full(
                     full = decode_picture(file.read(None), file.address, colour=colour, side=None)
                     digests[index] = image_digest(reduced(full.image))
     return digests
-
-
-def fetch(name: str, progress: Progress | None = None) -> Path:
-    """A named database's folder, after downloading it if it is missing."""
-    if folder := locate(name):
-        return folder
-    from hmmface_cli.datasets.downloads import download
-
-    return download(name, progress)
 
 
 @contextmanager

@@ -45,6 +45,8 @@ def catalogue_table(folders: Mapping[str, Path | None]) -> Table:
     ]
     places = sorted({str(folder.parent) for folder in folders.values() if folder})
     notes = ["The counts are of whole databases; `hmmface data check NAME` counts your copy."]
+    detector = "present" if folders["yunet"] else "downloaded when it is first needed"
+    notes += [f"The face detector, yunet, is {detector}."]
     notes += [f"Found in {place}" for place in places]
     return Table("databases", "Databases", columns, rows, notes)
 

@@ -3,23 +3,31 @@
 import hashlib
 import shutil
 import socket
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
+from types import SimpleNamespace
 
 import pytest
 
 from hmmface_cli.core.errors import InputError
-from hmmface_cli.datasets import catalogue, downloads
-from hmmface_cli.datasets.catalogue import DATABASES, Database, Source
+from hmmface_cli.datasets import catalogue
+from hmmface_cli.datasets.catalogue import DATABASES, MODELS, Database, File, Source
+from hmmface_cli.datasets.fetching import fetch
 from hmmface_cli.datasets.loading import load_dataset
+from hmmface_cli.io import downloads
 from tests.datasets.making import noise, pgm, write_files
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.asked.append(self.path)
-        content = self.server.files.get(self.path.removeprefix("/cut"))
+        content = self.server.files.get("/" + self.path.rpartition("/")[2])
+        if self.path.startswith("/flaky") and len(self.server.asked) == 1:
+            return self.send_error(503)
+        if self.path.startswith("/slow"):
+            time.sleep(0.1)
         if content is None:
             return self.send_error(404)
         self.send_response(200)
@@ -49,8 +57,10 @@ def server(tmp_path, monkeypatch):
         server.url = f"http://127.0.0.1:{server.server_port}"
         for name in DATABASES:
             monkeypatch.setitem(DATABASES, name, DATABASES[name]._replace(sources=()))
-        for module in (catalogue, downloads):
-            monkeypatch.setattr(module, "cache_folder", lambda name: tmp_path / "cache" / name)
+        for name in MODELS:
+            monkeypatch.setitem(MODELS, name, MODELS[name]._replace(urls=()))
+        monkeypatch.setattr(catalogue, "cache_folder", lambda name: tmp_path / "cache" / name)
+        monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.delenv("HMMFACE_DATA", raising=False)
         monkeypatch.delenv("HMMFACE_OFFLINE")
@@ -78,7 +88,39 @@ def test_the_mirror_replaces_a_bad_source(server, path, checksum):
     first = Source(server.url + path, server.sha256 if checksum else None)
     offer(server, first, Source(f"{server.url}/all", within="faces"))
     assert load_dataset("orl").digest == server.digest
-    assert server.asked == [path, "/all"]
+    assert (server.asked[0], server.asked[-1]) == (path, "/all")
+
+
+@pytest.mark.parametrize("path", ["/flaky/good", "/slow/good"])
+def test_a_server_that_fails_once_or_is_slow_still_serves(server, path, monkeypatch):
+    # A hundredth of the real waits, for a server that takes a hundredth of ten seconds.
+    connect, read = downloads.TIMEOUT_SECONDS
+    monkeypatch.setattr(downloads, "TIMEOUT_SECONDS", (connect, read / 100))
+    offer(server, Source(server.url + path, server.sha256))
+    assert load_dataset("orl").digest == server.digest
+
+
+def test_a_download_past_the_limit_is_refused(server, monkeypatch):
+    monkeypatch.setattr(downloads, "MAX_BYTES", 100)
+    offer(server, Source(f"{server.url}/good", server.sha256))
+    with pytest.raises(InputError, match="larger than the limit"):
+        load_dataset("orl")
+
+
+def test_a_model_comes_from_a_folder_the_cache_or_a_mirror(server, hmmface, tmp_path, monkeypatch):
+    MODELS["yunet"] = File("a.onnx", server.sha256, (f"{server.url}/page", f"{server.url}/good"))
+    cached = tmp_path / "cache/yunet/a.onnx"
+    assert hmmface("data", "fetch", "yunet") == (0, f"yunet: {cached}\n", "")
+    cached.write_bytes(b"damaged")
+    assert fetch("yunet").read_bytes() == server.files["/good"]
+    monkeypatch.setenv("HMMFACE_OFFLINE", "1")
+    assert fetch("yunet") == cached
+    monkeypatch.setenv("HMMFACE_DATA", str(tmp_path / "own"))
+    write_files(tmp_path / "own", {"yunet/a.onnx": server.files["/good"]})
+    assert fetch("yunet") == tmp_path / "own/yunet/a.onnx"
+    write_files(tmp_path / "own", {"yunet/a.onnx": b"a pointer to the file"})
+    with pytest.raises(InputError, match=r"a\.onnx: wrong checksum"):
+        fetch("yunet")
 
 
 def test_a_mirror_that_divides_yale_gives_it_back_whole(server, tmp_path):
@@ -101,7 +143,7 @@ def test_a_wrong_checksum_leaves_nothing_behind(server, tmp_path):
 
 
 def test_with_no_answer_the_error_says_what_to_do(server, hmmface, tmp_path, monkeypatch):
-    monkeypatch.setattr(downloads, "ANSWER_SECONDS", 0.1)
+    monkeypatch.setattr(downloads, "TIMEOUT_SECONDS", 0.05)
     with socket.create_server(("127.0.0.1", 0)) as silent, socket.socket() as refusing:
         refusing.bind(("127.0.0.1", 0))
         ports = (each.getsockname()[1] for each in (silent, refusing))

@@ -18,10 +18,10 @@ data = command_group(
 @data.command("list", epilog="Example: hmmface data list")
 def list_databases(as_json: options.Json = False) -> None:
     """Show the named databases, and which are on this machine."""
-    from hmmface_cli.datasets.catalogue import DATABASES, locate
+    from hmmface_cli.datasets.catalogue import DATABASES, MODELS, locate
     from hmmface_cli.reports.databases import catalogue_document, catalogue_table
 
-    folders = {name: locate(name) for name in DATABASES}
+    folders = {name: locate(name) for name in DATABASES | MODELS}
     if as_json:
         console.print_json(catalogue_document(folders))
     else:
@@ -33,14 +33,14 @@ def fetch(
     names: Annotated[list[str], typer.Argument(metavar="NAME...", help="As in `data list`.")],
     as_json: options.Json = False,
 ) -> None:
-    """Download the databases that are not on this machine yet."""
-    from hmmface_cli.datasets import loading
+    """Download databases, or the face detector `yunet`, unless they are on this machine."""
+    from hmmface_cli.datasets import fetching
     from hmmface_cli.datasets.catalogue import DEMO, known_name
 
     results = []
     for name in list(map(known_name, names)):
         with console.progress(f"Downloading {name}") as advance:
-            folder = None if name == DEMO else str(loading.fetch(name, advance))
+            folder = None if name == DEMO else str(fetching.fetch(name, advance))
         results.append({"name": name, "path": folder})
         if not as_json:
             console.say(f"{name}: {folder or 'built in'}")
