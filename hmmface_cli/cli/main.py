@@ -3,6 +3,7 @@
 import atexit
 import gc
 import sys
+import traceback
 from importlib import import_module
 from io import TextIOWrapper
 
@@ -14,7 +15,7 @@ BAD_INPUT = 2
 FAILURE = 1
 
 COMMANDS = (
-    *("evaluate", "compare", "sweep", "reproduce"),
+    *("eval", "compare", "sweep", "reproduce"),
     *("train", "identify", "verify", "enroll", "forget", "explain", "synthesize"),
     *("segment", "data", "config"),
 )
@@ -28,9 +29,11 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):  # No locale's encoding holds every person's name.
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    for name in COMMANDS:
-        import_module(f"hmmface_cli.cli.commands.{name}")
+    command = next(iter(sys.argv[1:] if arguments is None else arguments), None)
+    failure = BAD_INPUT if command == "verify" else FAILURE  # Its 1 means "rejected".
     try:
+        for name in [command] if command in COMMANDS else COMMANDS:
+            import_module(f"hmmface_cli.cli.commands.{name}")
         with showing_compilation():
             app(arguments, prog_name="hmmface")
     except InputError as error:
@@ -38,7 +41,8 @@ def main(arguments: list[str] | None = None) -> None:
         sys.exit(BAD_INPUT)
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
-        sys.exit(FAILURE)
     except MemoryError:
         complain("out of memory")
-        sys.exit(FAILURE)
+    except Exception:
+        traceback.print_exc()
+    sys.exit(failure)

@@ -2,12 +2,14 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import BadParameter, Option
 
-if TYPE_CHECKING:
-    from hmmface_cli.config.base import Config
+from hmmface_cli.config.base import Config
+from hmmface_cli.config.loading import load_config
+from hmmface_cli.config.overrides import parse_overrides
+from hmmface_cli.core.errors import InputError
 
 
 def destination(text: str) -> Path:
@@ -63,17 +65,14 @@ Force = Annotated[bool, Option("--force", help="Replace existing results.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
 
 
-def chosen_config(name: str, settings: list[str] | None) -> "Config":
+def chosen_config(name: str, settings: list[str] | None) -> Config:
     """The config that `--config` and `--set` describe."""
-    from hmmface_cli.config.loading import load_config
-    from hmmface_cli.config.overrides import parse_overrides
-
     return load_config(name, parse_overrides(settings or ()))
 
 
 def chosen_split(split: str | None, settings: list[str] | None) -> str | None:
     """`--set split=…` is as deliberate as `--split`, and so outranks a database's own split."""
-    from hmmface_cli.config.overrides import parse_overrides
-
     typed = parse_overrides(settings or ()).get("split")
-    return typed if split is None and isinstance(typed, str) else split
+    if split is not None and typed is not None:
+        raise InputError("split: set twice, by --split and by --set")
+    return typed if isinstance(typed, str) else split

@@ -1,6 +1,6 @@
 """Change settings by dotted key, as `--set` does."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
 from typing import Any
 
@@ -12,14 +12,27 @@ from hmmface_cli.core.errors import InputError
 
 def parse_overrides(assignments: Iterable[str]) -> dict[str, Any]:
     """`KEY=VALUE` texts as a mapping. A value in brackets is YAML, and any other is itself."""
-    overrides = {}
+    overrides: dict[str, Any] = {}
     for assignment in assignments:
         key, equals, value = (part.strip() for part in assignment.partition("="))
         if not key or not equals:
             raise InputError(f"--set {assignment}: expected KEY=VALUE, such as model.states=5")
         is_yaml = value[:1] + value[-1:] in ("[]", "{}", '""', "''") or value in ("", "null")
-        overrides[normal_key(key)] = parse_yaml(value, f"--set {key}") if is_yaml else value
+        key, parsed = normal_key(key), parse_yaml(value, f"--set {key}") if is_yaml else value
+        for earlier in (*overrides, *dict(flattened(overrides))):
+            if f"{earlier}.".startswith(f"{key}."):
+                raise InputError(f"{earlier}: set twice")
+        overrides[key] = parsed
     return overrides
+
+
+def flattened(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each value of nested mappings with its dotted key."""
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            yield from flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
 
 
 def overridden(settings: Section, overrides: Mapping[str, Any]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ import numpy as np
 from hmmface_cli.config.base import Config
 from hmmface_cli.config.idle import setting_aside_idle
 from hmmface_cli.config.loading import load_config
+from hmmface_cli.config.overrides import flattened
 from hmmface_cli.config.symbols import symbol_overrides
 from hmmface_cli.config.yaml import normal_key, parse_yaml, read_yaml
 from hmmface_cli.core.errors import InputError
@@ -33,7 +34,7 @@ _RANGE = re.compile(r"([0-9]{1,9}) *(?:-|–|\.\.) *([0-9]{1,9})(?::([1-9][0-9]{
 
 def make_grid(file: Path | None, assignments: Iterable[str]) -> Grid:
     """The keys of a YAML file, then those of `KEY=VALUES` texts."""
-    pairs = list(_flattened(read_yaml(file))) if file else []
+    pairs = list(flattened(read_yaml(file))) if file else []
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         if not key.strip() or not equals:
@@ -135,14 +136,6 @@ SHORTHANDS = {
     "overlap": Shorthand(lambda _, rows: {"blocks.overlap": rows}, ("blocks.overlap",)),
     "train_size": Shorthand(_train_size),
 }
-
-
-def _flattened(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in tree.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
 
 
 def _values(key: str, given: Any) -> list[Any]:

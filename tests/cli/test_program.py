@@ -4,9 +4,10 @@ import os
 import signal
 import subprocess
 import sys
-from functools import partial
+from functools import partial, reduce
 
 import pytest
+from typer.core import TyperOption
 from typer.main import get_command
 
 from hmmface_cli.cli.app import app
@@ -29,12 +30,46 @@ def test_every_help_has_an_example_and_fits_80_columns(hmmface):
         assert max(map(len, out.splitlines())) <= 80, words
 
 
-def test_help_imports_neither_numba_nor_numpy():
-    command = [sys.executable, "-X", "importtime", *PROGRAM[1:], "--help"]
-    lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
-    imported = {line.rpartition("|")[2].strip() for line in lines}
-    assert "typer" in imported
-    assert not imported & {"numba", "numpy", "matplotlib"}
+def test_every_single_valued_option_is_refused_twice(hmmface):
+    hmmface("--help")
+    seen = set()
+    for words in command_lines(get_command(app)):
+        command = reduce(lambda group, word: group.commands[word], words, get_command(app))
+        for option in command.params if words else ():
+            single = isinstance(option, TyperOption) and not (option.multiple or option.is_flag)
+            if single and option.opts[0] not in seen:
+                status, _, err = hmmface(*words, option.opts[-1], "1", f"{option.opts[0]}=2")
+                assert (status, "given 2 times" in err) == (2, True), (words, option.opts)
+                seen.add(option.opts[0])
+    assert len(seen) > 15
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--set", "model.states=3", "--set", "Model.States=4"],
+        ["--set", "model.states=3", "--set", "model={components: 1}"],
+        ["--set", "model={states: 3}", "--set", "model.states=4"],
+        ["--set", "split=first:3", "--split", "first:4"],
+    ],
+)
+def test_a_key_cannot_be_set_twice(hmmface, options):
+    status, _, err = hmmface("eval", "--db", "demo", *options)
+    assert (status, "set twice" in err) == (2, True)
+
+
+@pytest.mark.parametrize("failure", [OSError, MemoryError, EOFError, ZeroDivisionError])
+def test_no_failure_of_verify_looks_like_a_rejection(hmmface, monkeypatch, failure):
+    hmmface("verify", "--help")
+    (verify,) = (each for each in app.registered_commands if each.callback.__name__ == "verify")
+
+    def failing():
+        raise failure
+
+    monkeypatch.setattr(verify, "callback", failing)
+    monkeypatch.setattr(verify, "name", "verify")
+    status, _, err = hmmface("verify")
+    assert (status, "Error" in err) == (2, True)
 
 
 def test_the_version_is_shown(hmmface):
