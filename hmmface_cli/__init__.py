@@ -10,12 +10,15 @@ if TYPE_CHECKING:
     from hmmface_cli.api.classifier import FaceClassifier as FaceClassifier
     from hmmface_cli.api.training import load_dataset as load_dataset
     from hmmface_cli.api.training import train as train
+    from hmmface_cli.config.base import Config as Config
     from hmmface_cli.config.loading import load_config as load_config
     from hmmface_cli.core.errors import InputError as InputError
+    from hmmface_cli.core.registry import load_plugin as load_plugin
     from hmmface_cli.datasets.dataset import Dataset as Dataset
     from hmmface_cli.datasets.entries import image_files as image_files
     from hmmface_cli.datasets.memory import dataset_from_arrays as dataset_from_arrays
     from hmmface_cli.densities.mixtures import Mixtures as Mixtures
+    from hmmface_cli.features.extraction import feature as feature
     from hmmface_cli.gallery.decisions import Match as Match
     from hmmface_cli.gallery.decisions import Verdict as Verdict
     from hmmface_cli.gallery.face_model import FaceModel as FaceModel
@@ -23,8 +26,17 @@ if TYPE_CHECKING:
     from hmmface_cli.gallery.model_file import save_model as save_model
     from hmmface_cli.gallery.model_file import update_model as update_model
     from hmmface_cli.hmm.estimator import HiddenMarkovModels as HiddenMarkovModels
+    from hmmface_cli.recognizers.recognizer import Recognizer as Recognizer
+    from hmmface_cli.recognizers.recognizer import recognizer as recognizer
+    from hmmface_cli.recognizers.samples import Samples as Samples
 
 _MODULES = {
+    "Config": "config.base",
+    "Recognizer": "recognizers.recognizer",
+    "Samples": "recognizers.samples",
+    "feature": "features.extraction",
+    "load_plugin": "core.registry",
+    "recognizer": "recognizers.recognizer",
     "Dataset": "datasets.dataset",
     "FaceClassifier": "api.classifier",
     "FaceModel": "gallery.face_model",

@@ -8,7 +8,7 @@ import numpy as np
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.config.loading import Source, load_config
 from hmmface_cli.config.presets import DEFAULT_PRESET
-from hmmface_cli.config.validation import validate
+from hmmface_cli.config.section import validate
 from hmmface_cli.core.arrays import take
 from hmmface_cli.core.executor import Progress, thread_count
 from hmmface_cli.datasets import loading

@@ -1,1 +1,1 @@
-"""The schema and the YAML reader. Nothing here imports NumPy."""
+"""Read YAML and overrides, and the settings that every method shares."""

@@ -1,27 +1,25 @@
-"""A preset's name, a file or a mapping to a checked config."""
+"""A preset's name, a plug-in's name, a file or a mapping to a checked config."""
 
-import pkgutil
 from collections.abc import Mapping
 from contextvars import ContextVar
-from functools import cache
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, SerializeAsAny
 
-from hmmface_cli.config import methods
-from hmmface_cli.config.base import Config
-from hmmface_cli.config.idle import without_idle_settings
+from hmmface_cli.config.base import Config, reset_unused_settings, schema_of
 from hmmface_cli.config.overrides import overridden
-from hmmface_cli.config.presets import DEFAULT_PRESET, presets
-from hmmface_cli.config.validation import suggestion, validate
+from hmmface_cli.config.presets import DEFAULT_PRESET, plugins, presets
+from hmmface_cli.config.section import suggestion, validate
 from hmmface_cli.config.yaml import read_yaml
 from hmmface_cli.core.errors import InputError, naming
+from hmmface_cli.core.registry import lookup, normal_name
 
 Source = str | Path | Mapping[str, Any] | Config
 
 MAX_FILES = 8
+FEATURE_PRESET = "gaussian"
+"""The HMM that `-c` gives to the name of a feature."""
 
 _reading: ContextVar[tuple[Path, ...]] = ContextVar("reading", default=())
 """The files that are being read, each named by the one before."""
@@ -30,8 +28,27 @@ _reading: ContextVar[tuple[Path, ...]] = ContextVar("reading", default=())
 def load_config(
     source: Source = DEFAULT_PRESET, overrides: Mapping[str, Any] | None = None
 ) -> Config:
-    """The config that `source` names or holds, with `overrides` by dotted key.
+    """Load and check a config.
 
+    Parameters
+    ----------
+    source : str, Path, mapping or Config
+        The name of a preset or a plug-in, a YAML file, or the settings themselves.
+    overrides : mapping, optional
+        Changes by dotted key, as with `--set`.
+
+    Returns
+    -------
+    Config
+        Frozen settings, with an attribute for each key.
+
+    Raises
+    ------
+    InputError
+        If a key is unknown, has a wrong value or has no effect. The message names it.
+
+    Examples
+    --------
     >>> load_config("paper", {"model.states": 5}).model.states
     5
     """
@@ -44,21 +61,18 @@ def load_config(
     return _from_tree(overridden(config, overrides), config) if overrides else config
 
 
-@cache
-def schemas() -> dict[str, type[Config]]:
-    """Each method's schema, by name."""
-    for module in pkgutil.iter_modules(methods.__path__):
-        import_module(f"{methods.__name__}.{module.name}")
-    named = {schema.model_fields["method"].default: schema for schema in _descendants(Config)}
-    return {name: schema for name, schema in named.items() if isinstance(name, str)}
+def beside_config(name: str | Path) -> Path:
+    """Return a path that a config gives: relative to its file, if one is being read."""
+    outer = _reading.get()
+    return outer[-1].parent / name if outer else Path(name)
 
 
 def _from_file(name: str) -> Config:
-    """A preset, or a file. One that a file names is sought beside that file."""
+    """Load a preset, a plug-in or a file. A file that another names is sought beside that one."""
     outer = _reading.get()
-    path = presets().get(name.lower()) or (outer[-1].parent / name if outer else Path(name))
+    path = presets().get(name.lower()) or beside_config(name)
     if not (path.suffix or path.is_file()):
-        raise InputError(f"no preset or config file {name}; {suggestion(name, list(presets()))}")
+        return _from_tree(_registered(name))
     if len(outer) == MAX_FILES or path in outer:
         raise InputError(f"{name}: configs name one another in a circle, or over {MAX_FILES} deep")
     tree, token = read_yaml(path), _reading.set((*outer, path))
@@ -74,22 +88,29 @@ def _from_tree(tree: Mapping[str, Any], base: Config | None = None) -> Config:
     if "extends" in settings:
         base = _from_file(str(settings.pop("extends")))
         settings = _laid_over(base.model_dump(mode="json"), settings)
-    method = str(settings.get("method", "hmm")).lower()
-    if method not in schemas():
-        raise InputError(f"method: no method {method}; {suggestion(method, sorted(schemas()))}")
-    return without_idle_settings(validate(schemas()[method], settings | {"method": method}), base)
+    method = normal_name(str(settings.get("method", "hmm")))
+    return reset_unused_settings(validate(schema_of(method), settings | {"method": method}), base)
+
+
+def _registered(name: str) -> dict[str, Any]:
+    """Return the settings for which the name of a method or a feature stands."""
+    entry = lookup(name)
+    if entry is None:
+        hint = suggestion(name, [*presets(), *plugins()])
+        raise InputError(
+            f"no preset or config file {name}; {hint}. A plug-in needs --plugin FILE.py"
+        )
+    if entry.kind == "method":
+        return {"method": name}
+    return {"extends": FEATURE_PRESET, "features": {"kind": name}}
 
 
 def _laid_over(base: dict[str, Any], settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Section by section."""
+    """Merge `settings` into `base`, section by section."""
     for key, value in settings.items():
         both_sections = isinstance(value, dict) and isinstance(base.get(key), dict)
         base[key] = base[key] | value if both_sections else value
     return base
-
-
-def _descendants(parent: type[Config]) -> list[type[Config]]:
-    return [kin for child in parent.__subclasses__() for kin in (child, *_descendants(child))]
 
 
 def _inner(source: Any) -> Config:

@@ -2,8 +2,16 @@
 
 from pydantic import Field
 
-from hmmface_cli.config.choices import Algorithm, Covariance, Start, Topology
-from hmmface_cli.config.markov import MAX_COMPONENTS, MAX_ITERATIONS, MAX_STATES, MAX_SYMBOLS
+from hmmface_cli.config.choices import (
+    MAX_COMPONENTS,
+    MAX_ITERATIONS,
+    MAX_STATES,
+    MAX_SYMBOLS,
+    Algorithm,
+    Covariance,
+    Start,
+    Topology,
+)
 from hmmface_cli.config.section import Section
 
 

@@ -10,6 +10,8 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from hmmface_cli.core.errors import InputError
+
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Integers: TypeAlias = NDArray[np.integer[Any]]
 Booleans: TypeAlias = NDArray[np.bool_]
@@ -76,3 +78,22 @@ def _joined(*arrays: NDArray[Any]) -> NDArray[Any]:
     for array, end in zip(arrays, shapes[:, 0].cumsum(), strict=True):
         joined[end - len(array) : end, *map(slice, array.shape[1:])] = array
     return joined
+
+
+def checked_rows(returned: Any, count: int, length: int | None = None) -> Floats:
+    """Return a plug-in's output as float32 (count, length), or say what is wrong with it."""
+    try:
+        rows = np.asarray(returned)
+    except ValueError:
+        raise InputError("returned vectors of unequal lengths") from None
+    if rows.dtype.kind not in "biuf" or not rows.ndim:
+        raise InputError(f"returned {returned!r:.60}, and not an array of numbers")
+    if len(rows) != count or not rows.size:
+        raise InputError(f"returned the shape {rows.shape}, and not {count} rows of numbers")
+    with np.errstate(over="ignore"):
+        vectors: Floats = rows.reshape(count, -1).astype(np.float32)
+    if length not in (None, vectors.shape[1]):
+        raise InputError(f"returned vectors of unequal lengths, {length} and {vectors.shape[1]}")
+    if not np.isfinite(vectors).all():
+        raise InputError("returned NaN or infinity")
+    return vectors

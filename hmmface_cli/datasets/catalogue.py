@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import platformdirs
 
-from hmmface_cli.config.validation import suggestion
+from hmmface_cli.config.section import suggestion
 from hmmface_cli.core.errors import InputError
 
 DEMO = "demo"

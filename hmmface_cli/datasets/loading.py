@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from hmmface_cli.config.dataset import DatasetConfig
-from hmmface_cli.config.validation import suggestion
+from hmmface_cli.config.section import suggestion
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import Progress
 from hmmface_cli.datasets.catalogue import DATABASES, DEMO, database_name

@@ -1,6 +1,5 @@
 """Run the trials of many configs, describing the images once for all that see them alike."""
 
-import json
 import threading
 from collections.abc import Sequence
 from functools import lru_cache
@@ -100,8 +99,7 @@ class Bench:
 
 def _view(case: Case) -> tuple[Dataset, str]:
     """Everything on which descriptions depend."""
-    keys = recognizer_for(case.config).feature_keys
-    return case.dataset, json.dumps(case.config.model_dump(mode="json", include=keys))
+    return case.dataset, recognizer_for(case.config).feature_settings()
 
 
 def _validated(subject: Subject, split: Split, folds: int) -> int | None:

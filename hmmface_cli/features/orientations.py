@@ -1,11 +1,24 @@
 """Histograms of the orientation of edges, which do not care which side of an edge is brighter."""
 
 import numpy as np
+from pydantic import Field
 
-from hmmface_cli.config.orientations import OrientationsConfig
+from hmmface_cli.config.section import Section
 from hmmface_cli.core.arrays import Floats
 from hmmface_cli.core.indices import chunks
 from hmmface_cli.preprocessing.resizing import resize
+
+
+class OrientationsConfig(Section):
+    bins: int = Field(6, ge=2, le=18)
+    """Orientations in half a turn."""
+    cell: int = Field(4, ge=1)
+    """The side of a cell in pixels."""
+
+    def cells(self, pixels: int) -> int:
+        """How many cells lie along one side of an image."""
+        return max(pixels // self.cell, 1)
+
 
 PIXELS_AT_ONCE = 1 << 15
 

@@ -6,8 +6,29 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from hmmface_cli.core.arrays import Floats
+from hmmface_cli.features.extraction import Extractor, feature
 from hmmface_cli.features.windows import Windows
 from hmmface_cli.kernels.svd import block_svd
+
+PAPER_COEFFICIENTS = ("sigma1", "sigma2", "u11")
+
+
+@feature("svd")
+class Svd(Extractor):
+    keys = ("coefficients",)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        names = self.settings.coefficients or PAPER_COEFFICIENTS
+        height, width = self.windows.size
+        for name in names:
+            entries = {"u": height, "v": width}.get(name[0])
+            if int(name[-1]) > min(height, width) or (entries and int(name[1]) > entries):
+                raise ValueError(f"features.coefficients: a {height}×{width} block has no {name}")
+        return names
+
+    def __call__(self, images: Floats) -> Floats:
+        return svd_features(images, self.windows, self.names).astype(np.float32, "C")
 
 
 def svd_features(images: Floats, windows: Windows, names: Sequence[str]) -> Floats:

@@ -1,8 +1,13 @@
 """Images or their features as vectors, and how alike two vectors are."""
 
+from typing import Annotated, Literal
+
 import numpy as np
 
+from hmmface_cli.config.section import AnyCase
 from hmmface_cli.core.arrays import Floats
+
+Distance = Annotated[Literal["euclidean", "cosine"], AnyCase]
 
 
 def flattened(arrays: Floats) -> Floats:

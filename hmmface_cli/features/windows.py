@@ -14,6 +14,11 @@ class Axis(NamedTuple):
     size: int
     step: int
 
+    @staticmethod
+    def overlapping(length: int, size: int, overlap: int | None) -> "Axis":
+        """Without an `overlap`, windows are one pixel apart."""
+        return Axis(length, size, 1 if overlap is None else size - overlap)
+
     @property
     def starts(self) -> Integers:
         return np.arange(0, self.length - self.size + 1, self.step)
@@ -28,6 +33,11 @@ class Windows(NamedTuple):
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.down.starts), len(self.across.starts)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The height and width of a window."""
+        return self.down.size, self.across.size
 
     def boxes(self) -> Integers:
         """(rows, columns, 4): left, top, right and bottom."""

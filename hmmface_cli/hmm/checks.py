@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmface_cli.config.markov import MAX_SYMBOLS
+from hmmface_cli.config.choices import MAX_SYMBOLS
 from hmmface_cli.core.arrays import Floats
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.densities.mixtures import Mixtures

@@ -7,10 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hmmface_cli.config.choices import Algorithm, Covariance, Start, Topology
-from hmmface_cli.config.markov import MAX_FULL_DIMENSIONS
+from hmmface_cli.config.choices import MAX_FULL_DIMENSIONS, Algorithm, Covariance, Start, Topology
+from hmmface_cli.config.section import validate
 from hmmface_cli.config.sequences import SequenceSettings
-from hmmface_cli.config.validation import validate
 from hmmface_cli.core.arrays import Floats, Integers, take
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.densities.mixtures import Mixtures

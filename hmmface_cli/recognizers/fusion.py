@@ -1,20 +1,164 @@
-"""The weighted sum of several recognisers' normalised scores."""
+"""The weighted sum of several recognisers' normalised scores, with weights from validation."""
 
-from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
+from pydantic import Field, NonNegativeFloat, model_validator
 
-from hmmface_cli.config.methods.fusion import FusionConfig
+from hmmface_cli.config.base import Config
+from hmmface_cli.config.image import ImageConfig
+from hmmface_cli.config.loading import InnerConfig
+from hmmface_cli.config.section import Listed
 from hmmface_cli.core.arrays import Booleans, Floats, Image, Integers, stored, take
 from hmmface_cli.core.indices import bounds_of, places_in_runs
-from hmmface_cli.recognizers import weighting
+from hmmface_cli.datasets.dataset import GALLERY, PROBE
 from hmmface_cli.recognizers.model import best_by_owner
-from hmmface_cli.recognizers.recognizer import Alignment, Recognizer, recognizer_for
-from hmmface_cli.recognizers.samples import Features, Samples, at_most, enrolments
-from hmmface_cli.recognizers.weighting import Rehearsal, of_part
+from hmmface_cli.recognizers.recognizer import (
+    Alignment,
+    AnyRecognizer,
+    Recognizer,
+    recognizer,
+    recognizer_for,
+)
+from hmmface_cli.recognizers.samples import (
+    Features,
+    Samples,
+    at_most,
+    enrolments,
+    modalities_of,
+    subset,
+)
 
-MAX_REHEARSED = 600
+MAX_PARTS = 8
+
+FRAMING = ("crop", "box")
+"""The keys of `image` that apply to every part."""
+
+
+class FusionConfig(Config):
+    parts: Annotated[tuple[InnerConfig, ...], Listed] = Field(min_length=1, max_length=MAX_PARTS)
+    weights: Annotated[tuple[NonNegativeFloat, ...], Listed] = ()
+    """One for each part's normalised score. By default they are learnt."""
+    folds: int = Field(5, ge=2, le=10)
+    """How many shares of the background are held out in turn, to see how the parts score."""
+
+    @model_validator(mode="after")
+    def _suits_the_parts(self) -> Self:
+        if self.weights and (len(self.weights) != len(self.parts) or not any(self.weights)):
+            raise ValueError(f"weights: expected {len(self.parts)}, one for each part, not all 0")
+        if stray := sorted(self._image_changes().keys() - FRAMING):
+            raise ValueError(
+                f"image.{stray[0]}: each part has its own; set parts.0.image.{stray[0]} and so on"
+            )
+        return self
+
+    def check_people(self, count: int) -> None:
+        for part in self.parts:
+            part.check_people(count)
+
+    def framed_parts(self) -> list[Config]:
+        """The parts, with any crop or box of the fusion in place of their own."""
+        changes = self._image_changes()
+        return [
+            part.model_copy(update={"image": part.image.model_copy(update=changes)})
+            for part in self.parts
+        ]
+
+    def _image_changes(self) -> dict[str, object]:
+        return {key: value for key, value in self.image if value != getattr(ImageConfig(), key)}
+
+
+SHARPNESS = 3.0
+"""The log odds of the right person for each standard deviation of the fused score."""
+
+EVENNESS = 0.05
+"""The pull towards equal weights, which a small or easy background cannot overcome."""
+
+STEPS = 100
+
+
+class Fold(NamedTuple):
+    """A validation fold within the background, as masks of its images."""
+
+    fitted: Booleans
+    gallery: Booleans
+    probes: Booleans
+
+
+class FoldScores(NamedTuple):
+    scores: Floats
+    """(parts, probes, people)"""
+    truth: Integers
+    """Each probe's column."""
+
+
+def validation_folds(background: Samples, folds: int) -> Iterator[Fold]:
+    """Hold out people if the background is paired, and images if not. Too few give no fold."""
+    labels, modalities = background.labels, modalities_of(background)
+    places = places_in_runs(labels)
+    for number in range(folds):
+        if modalities.min() != modalities.max():
+            held = labels % folds == number
+            fold = Fold(~held, held & (modalities == GALLERY), held & (modalities == PROBE))
+        else:
+            held = (places % folds == number) & (np.bincount(labels)[labels] > 1)
+            fold = Fold(~held, ~held, held)
+        fold.probes[:] &= np.isin(labels, labels[fold.gallery])
+        if all(len(np.unique(labels[role])) > 1 for role in fold):
+            yield fold
+
+
+def score_fold(parts: Sequence[AnyRecognizer], background: Samples, fold: Fold) -> FoldScores:
+    """Score a fold with each part. The background's features are a tuple of the parts' own."""
+    fitted, gallery, probes = (subset(background, role) for role in fold)
+    scores = []
+    for index, part in enumerate(parts):
+        shared, own = part.fit(of_part(fitted, index)), of_part(gallery, index)
+        by_template = part.score(shared, part.enroll(shared, own), probes.features[index])
+        scores.append(best_by_owner(by_template, part.owners(own)))
+    enrolled = np.unique(background.labels[fold.gallery])
+    truth = enrolled.searchsorted(background.labels[fold.probes])
+    return FoldScores(np.array(scores, np.float64), truth)
+
+
+def of_part(samples: Samples, index: int) -> Samples:
+    return samples._replace(features=samples.features[index])
+
+
+def normalization(results: Sequence[FoldScores]) -> tuple[Floats, Floats]:
+    """Each part's mean score, and the spread of one probe's scores over the people."""
+    means = np.mean([scores.mean(axis=(1, 2)) for scores, _ in results], axis=0)
+    variances = np.mean([scores.var(axis=2).mean(axis=1) for scores, _ in results], axis=0)
+    return means, np.sqrt(np.where(variances > 0, variances, 1))
+
+
+def learnt_weights(results: Sequence[FoldScores], spreads: Floats) -> Floats:
+    """The weights, with a sum of 1, under which a softmax best picks the right people.
+
+    Exponentiated gradient descent keeps them positive.
+    """
+    # Each person's lead over the right one, in (probes, people, parts).
+    leads = [
+        np.moveaxis(scores - scores[:, np.arange(len(truth)), truth, None], 0, 2) / spreads
+        for scores, truth in results
+    ]
+    weights = np.full(len(spreads), 1 / len(spreads))
+    for _ in range(STEPS):
+        gradient = np.mean([_expected_lead(each, weights) for each in leads], axis=0)
+        weights = weights ** (1 - EVENNESS) * np.exp(-gradient)
+        weights /= weights.sum()
+    return weights
+
+
+def _expected_lead(leads: Floats, weights: Floats) -> Floats:
+    odds = SHARPNESS * (leads @ weights)
+    beliefs = np.exp(odds - odds.max(axis=1, keepdims=True))
+    beliefs /= beliefs.sum(axis=1, keepdims=True)
+    return np.tensordot(beliefs, leads) / len(leads)
+
+
+MAX_VALIDATED = 600
 """Images that are enough to settle a few weights."""
 
 
@@ -37,8 +181,10 @@ class Slots(NamedTuple):
     """(slots,): whether a slot was enrolled together with the one before, as one person."""
 
 
+@recognizer("fusion")
 class Fusion(Recognizer[FusionConfig, Fused, Slots]):
-    feature_keys: ClassVar[set[str]] = {"method", "image", "parts"}
+    Settings = FusionConfig
+    learning_keys = ("weights", "folds")
 
     def __init__(self, config: FusionConfig) -> None:
         super().__init__(config)
@@ -60,15 +206,15 @@ class Fusion(Recognizer[FusionConfig, Fused, Slots]):
 
     def fit(self, background: Samples) -> Fused:
         shared = tuple(part.fit(of_part(background, n)) for n, part in enumerate(self.parts))
-        some = at_most(background, MAX_REHEARSED)
-        trials = list(weighting.rehearsals(some, self.config.folds))
+        some = at_most(background, MAX_VALIDATED)
+        folds = list(validation_folds(some, self.config.folds))
         # With nothing to hold out, the images matched against themselves still give the scales.
-        itself = Rehearsal(*np.ones((3, len(some.labels)), bool))
-        outcomes = [weighting.rehearse(self.parts, some, trial) for trial in trials or [itself]]
-        means, spreads = weighting.normalization(outcomes)
+        itself = Fold(*np.ones((3, len(some.labels)), bool))
+        results = [score_fold(self.parts, some, fold) for fold in folds or [itself]]
+        means, spreads = normalization(results)
         weights = np.array(self.config.weights or np.ones(len(self.parts)))
-        if trials and not self.config.weights:
-            weights = weighting.learnt_weights(outcomes, spreads)
+        if folds and not self.config.weights:
+            weights = learnt_weights(results, spreads)
         return Fused(shared, means, spreads, weights / weights.sum())
 
     def enroll(self, shared: Fused, gallery: Samples) -> Slots:
@@ -103,6 +249,3 @@ class Fusion(Recognizer[FusionConfig, Fused, Slots]):
     def _counts(self, gallery: Samples) -> Integers:
         """(parts, people): how many templates each part makes."""
         return np.array([np.bincount(part.owners(gallery)) for part in self.parts])
-
-
-RECOGNIZER = Fusion

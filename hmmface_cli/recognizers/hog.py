@@ -1,23 +1,31 @@
 """The nearest gallery image by histograms of oriented gradients."""
 
 from collections.abc import Sequence
-from typing import ClassVar
 
 import numpy as np
 
-from hmmface_cli.config.methods.baselines import HogConfig
+from hmmface_cli.config.base import Config
 from hmmface_cli.core.arrays import Floats, Image
 from hmmface_cli.datasets.dataset import GALLERY, PROBE
-from hmmface_cli.features.orientations import orientation_histograms
+from hmmface_cli.features.orientations import OrientationsConfig, orientation_histograms
 from hmmface_cli.features.vectors import flattened, unit_length
-from hmmface_cli.recognizers.nearest import NearestNeighbour
+from hmmface_cli.recognizers.recognizer import Recognizer, recognizer
 from hmmface_cli.recognizers.samples import Samples, modalities_of
 
 
-class Hog(NearestNeighbour[HogConfig, Floats, Floats]):
+class HogConfig(Config):
+    orientations: OrientationsConfig = OrientationsConfig()
+    centered: bool = False
+    """Whether to take away the background's mean, which is each modality's own."""
+
+
+@recognizer("hog")
+class Hog(Recognizer[HogConfig, Floats, Floats]):
     """All that is shared is a centre for each modality, about which the cosine is taken."""
 
-    feature_keys: ClassVar[set[str]] = {"method", "image", "orientations"}
+    Settings = HogConfig
+    template_per_image = True
+    learning_keys = ("centered",)
 
     def extract(self, images: Sequence[Image]) -> Floats:
         return flattened(orientation_histograms(self.prepare(images), self.config.orientations))
@@ -36,6 +44,3 @@ class Hog(NearestNeighbour[HogConfig, Floats, Floats]):
 
     def score(self, shared: Floats, templates: Floats, probes: Floats) -> Floats:
         return unit_length(probes - shared[PROBE]) @ templates.T
-
-
-RECOGNIZER = Hog

@@ -5,16 +5,24 @@ Each tuple of pixels finds its own nearest among a person's images, and the dist
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from pydantic import Field
 
-from hmmface_cli.config.methods.baselines import NTupleConfig
+from hmmface_cli.config.base import Config
 from hmmface_cli.core.arrays import Booleans, Floats, Image, Integers, stored
 from hmmface_cli.features.vectors import flattened
 from hmmface_cli.kernels.distances import nearest_tuple_distances
-from hmmface_cli.recognizers.nearest import NearestNeighbour
+from hmmface_cli.recognizers.recognizer import Recognizer, recognizer
 from hmmface_cli.recognizers.samples import Samples, enrolments
+
+
+class NTupleConfig(Config):
+    tuples: int = Field(500, ge=1, le=20_000)
+    size: int = Field(4, ge=1, le=64)
+    """Pixels in each tuple."""
+    seed: int = Field(0, ge=0)
 
 
 @stored("n-tuple.templates")
@@ -25,8 +33,10 @@ class Tuples(NamedTuple):
     """(images,): whether an image was enrolled together with the one before, as one person."""
 
 
-class NTuple(NearestNeighbour[NTupleConfig, None, Tuples]):
-    feature_keys: ClassVar[set[str]] = {"method", "image", "tuples", "size", "seed"}
+@recognizer("n-tuple")
+class NTuple(Recognizer[NTupleConfig, None, Tuples]):
+    Settings = NTupleConfig
+    template_per_image = True
 
     @cached_property
     def _pixels(self) -> Integers:
@@ -37,15 +47,9 @@ class NTuple(NearestNeighbour[NTupleConfig, None, Tuples]):
     def extract(self, images: Sequence[Image]) -> Floats:
         return flattened(self.prepare(images)).take(self._pixels, axis=1)
 
-    def fit(self, background: Samples) -> None:
-        return None
-
     def enroll(self, shared: None, gallery: Samples) -> Tuples:
         return Tuples(gallery.features, np.diff(gallery.labels, prepend=-1) == 0)
 
     def score(self, shared: None, templates: Tuples, probes: Floats) -> Floats:
         groups = enrolments(templates.continues)
         return -nearest_tuple_distances(probes, templates.values, groups)[:, groups]
-
-
-RECOGNIZER = NTuple

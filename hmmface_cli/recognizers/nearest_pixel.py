@@ -1,15 +1,21 @@
 """The nearest gallery image, pixel by pixel, with no training."""
 
-from hmmface_cli.config.methods.baselines import NearestPixelConfig
+from hmmface_cli.config.base import Config
 from hmmface_cli.core.arrays import Floats
-from hmmface_cli.features.vectors import flattened, similarity
-from hmmface_cli.recognizers.nearest import NearestNeighbour
+from hmmface_cli.features.vectors import Distance, flattened, similarity
+from hmmface_cli.recognizers.recognizer import Recognizer, recognizer
 from hmmface_cli.recognizers.samples import Samples
 
 
-class NearestPixel(NearestNeighbour[NearestPixelConfig, None, Floats]):
-    def fit(self, background: Samples) -> None:
-        return None
+class NearestPixelConfig(Config):
+    distance: Distance = "euclidean"
+
+
+@recognizer("nearest-pixel")
+class NearestPixel(Recognizer[NearestPixelConfig, None, Floats]):
+    Settings = NearestPixelConfig
+    template_per_image = True
+    learning_keys = ("distance",)
 
     def enroll(self, shared: None, gallery: Samples) -> Floats:
         return self._vectors(gallery.features)
@@ -22,6 +28,3 @@ class NearestPixel(NearestNeighbour[NearestPixelConfig, None, Floats]):
         if self.config.distance == "cosine":  # About the mean, so that it is the correlation.
             pixels = pixels - pixels.mean(axis=1, keepdims=True)
         return pixels
-
-
-RECOGNIZER = NearestPixel

@@ -1,36 +1,65 @@
-"""The one interface that every method has."""
+"""The interface of every method, built in or plugged in."""
 
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from importlib import import_module
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, ClassVar, Generic, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from hmmface_cli.config.base import Config
 from hmmface_cli.config.image import ImageConfig
-from hmmface_cli.core.arrays import Floats, Image, Integers
+from hmmface_cli.config.presets import register_name
+from hmmface_cli.core.arrays import STORED_TYPES, Floats, Image, Integers, stored
+from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.registry import Entry, lookup
+from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.preprocessing.preparation import prepare
 from hmmface_cli.recognizers.samples import Features, Samples
 
-Settings = TypeVar("Settings", bound=Config)
-Shared = TypeVar("Shared")
-Templates = TypeVar("Templates")
+ConfigT = TypeVar("ConfigT", bound=Config)
+SharedT = TypeVar("SharedT")
+TemplatesT = TypeVar("TemplatesT")
+ClassT = TypeVar("ClassT", bound=type)
 
 
-class Recognizer(ABC, Generic[Settings, Shared, Templates]):
-    """A method: fit on a background set, enrol people, score probes.
+class Recognizer(ABC, Generic[ConfigT, SharedT, TemplatesT]):
+    """A method: extract features, fit on a background set, enrol people and score probes.
 
-    A recogniser holds nothing but its config. What it learns it returns, as trees of arrays
-    (see `hmmface_cli.core.arrays`): `Shared` for all people, and `Templates` whose arrays have one
-    entry, along the first axis, for each person or for each image.
+    A subclass needs `enroll` and `score`. It holds nothing but its config, and returns what it
+    learns as arrays, or as tuples, named tuples or dictionaries of them.
+
+    Parameters
+    ----------
+    config : Config
+        An instance of the class's `Settings`.
+
+    Examples
+    --------
+    >>> class MeanFace(Recognizer):
+    ...     def enroll(self, shared, gallery):
+    ...         people = range(gallery.people)
+    ...         return np.array([gallery.features[gallery.labels == n].mean(0) for n in people])
+    ...
+    ...     def score(self, shared, templates, probes):
+    ...         return -np.square(probes[:, None] - templates).sum(axis=(2, 3))
     """
 
-    feature_keys: ClassVar[set[str]] = {"method", "image"}
-    """The config keys on which `extract` depends, so that sweeps know when to reuse it."""
+    Settings: ClassVar[type[Config]] = Config
+    """The keys of its configs."""
+    template_per_image: ClassVar[bool] = False
+    """Whether `enroll` makes a template of each image, so that a person scores as their best."""
+    learning_keys: ClassVar[tuple[str, ...]] = ()
+    """Keys on which `extract` does not depend. A sweep over them extracts features only once."""
+    colour: ClassVar[bool] = False
+    """Whether `extract` is given the colour of images that have any."""
 
-    def __init__(self, config: Settings) -> None:
+    def __init__(self, config: ConfigT) -> None:
         self.config = config
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return recognizer_for, (self.config,)
 
     @property
     def enrolls_apart(self) -> bool:
@@ -40,38 +69,49 @@ class Recognizer(ABC, Generic[Settings, Shared, Templates]):
     @property
     def needs_colour(self) -> bool:
         """Whether images should be read in colour."""
-        return self.config.image.crop == "head"
+        return self.colour or self.config.image.crop == "head"
+
+    def feature_settings(self) -> str:
+        """Return the settings on which `extract` depends, as the key of a feature cache."""
+        return self.config.model_dump_json(exclude={"split", "dataset", *self.learning_keys})
+
+    def inputs(self, dataset: Dataset) -> Sequence[Any]:
+        """Return what `extract` is given for each image: by default, the image."""
+        return dataset.images
 
     def prepare(self, images: Sequence[Image]) -> Floats:
-        """Images as the method sees them: float32 (images, rows, columns), from 0 to 255."""
+        """Crop, resize and filter images to float32 (images, rows, columns), from 0 to 255."""
         return cropped_and_prepared(images, self.config.image)
 
     def extract(self, images: Sequence[Image]) -> Features:
-        """Each image's features, which depend on no other image and on no training."""
+        """Return each image's features, along the first axis: by default, the prepared images.
+
+        They may depend on no other image and on no training, since all splits share them.
+        """
         return self.prepare(images)
 
-    @abstractmethod
-    def fit(self, background: Samples) -> Shared:
-        """Learn what all people share."""
+    def fit(self, background: Samples) -> SharedT:
+        """Return what is learnt from everybody, such as a subspace: by default, None."""
+        return None  # type: ignore[return-value]
 
     @abstractmethod
-    def enroll(self, shared: Shared, gallery: Samples) -> Templates:
-        """Make people's templates."""
+    def enroll(self, shared: SharedT, gallery: Samples) -> TemplatesT:
+        """Return the templates of the gallery's people, along the first axis of every array."""
 
-    def fit_and_enroll(self, samples: Samples) -> tuple[Shared, Templates] | None:
-        """Both steps, one template a person, for a method that saves work by joining them."""
+    def fit_and_enroll(self, samples: Samples) -> tuple[SharedT, TemplatesT] | None:
+        """Do both, with one template a person, if the method saves work by joining them."""
         return None
 
     def owners(self, gallery: Samples) -> Integers:
-        """The person of each template that `enroll` makes: by default, one each."""
-        return np.arange(gallery.people)
+        """Return the person of each template that `enroll` makes."""
+        return gallery.labels if self.template_per_image else np.arange(gallery.people)
 
     @abstractmethod
-    def score(self, shared: Shared, templates: Templates, probes: Features) -> Floats:
-        """(probes, templates), higher for more alike. No probe affects another's row."""
+    def score(self, shared: SharedT, templates: TemplatesT, probes: Features) -> Floats:
+        """Return (probes, templates), higher for more alike. No probe may affect another's row."""
 
-    def align(self, shared: Shared, template: Templates, probe: Features) -> "Alignment | None":
-        """How one probe lines up with one template, for methods that have states."""
+    def align(self, shared: SharedT, template: TemplatesT, probe: Features) -> "Alignment | None":
+        """Return how one probe lines up with one template, if the method has states."""
         return None
 
 
@@ -91,15 +131,60 @@ class Alignment(NamedTuple):
 AnyRecognizer: TypeAlias = Recognizer[Any, Any, Any]
 
 
+def recognizer(name: str) -> Callable[[ClassT], ClassT]:
+    """Register a whole recogniser.
+
+    Parameters
+    ----------
+    name : str
+        What `-c` and a config's `method` call it.
+
+    Returns
+    -------
+    decorator
+        For a subclass of `Recognizer`.
+
+    Examples
+    --------
+    >>> @recognizer("mean-face")  # doctest: +SKIP
+    ... class MeanFace(Recognizer): ...
+    """
+
+    def decorator(cls: ClassT) -> ClassT:
+        if not isinstance(cls, type) or not issubclass(cls, Recognizer):
+            raise InputError(f"the plug-in {name} must be a subclass of hmmface_cli.Recognizer")
+        if missing := sorted(cls.__abstractmethods__):
+            raise InputError(f"the plug-in {name} needs the method {missing[0]}")
+        if not issubclass(cls.Settings, Config):
+            raise InputError(f"the Settings of {name} must be a subclass of hmmface_cli.Config")
+        register_name(name, Entry("method", cls, cls.__module__))
+        return cls
+
+    return decorator
+
+
 def recognizer_for(config: Config) -> AnyRecognizer:
-    """The recogniser that a config describes."""
-    module = import_module(f"{__package__}.{config.method.replace('-', '_')}")
-    recognizer: AnyRecognizer = module.RECOGNIZER(config)
-    return recognizer
+    """Return the recogniser that a config describes."""
+    entry = lookup(config.method, "method")
+    assert entry is not None
+    if not entry.built_in:
+        _store_named_tuples(config.method, entry)
+    method: AnyRecognizer = entry.implementation(config)
+    return method
+
+
+@cache
+def _store_named_tuples(method: str, entry: Entry) -> None:
+    """Let model files hold the named tuples of a plug-in's module and class."""
+    module = getattr(sys.modules.get(entry.module), "__dict__", {})
+    for kind in [*module.values(), *vars(entry.implementation).values()]:
+        is_record = isinstance(kind, type) and issubclass(kind, tuple) and hasattr(kind, "_fields")
+        if is_record and kind not in STORED_TYPES.values():
+            stored(f"{method}.{kind.__name__}")(kind)
 
 
 def cropped_and_prepared(images: Sequence[Image], config: ImageConfig) -> Floats:
-    """`prepare`, after the crop to the head that lies beyond the layer of `imaging`."""
+    """Return `prepare` of the images, or of their heads."""
     if config.crop == "head":
         from hmmface_cli.preprocessing.crop import crop_head
 

@@ -1,4 +1,4 @@
-"""Described images, and ways to divide and pair them."""
+"""The features of labelled images, and ways to take some of them."""
 
 import math
 from typing import Any, NamedTuple, TypeAlias
@@ -6,16 +6,14 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from hmmface_cli.core.arrays import Booleans, Integers, take
-from hmmface_cli.core.errors import InputError
-from hmmface_cli.core.indices import places_in_runs, runs_of
-from hmmface_cli.datasets.dataset import GALLERY, PROBE
+from hmmface_cli.core.indices import places_in_runs
 
 Features: TypeAlias = Any
 """An array, or a tree of arrays, whose first axis runs over images."""
 
 
 class Samples(NamedTuple):
-    """Described images, ordered by person."""
+    """The features of some images, ordered by person: what `fit` and `enroll` are given."""
 
     features: Features
     labels: Integers
@@ -25,6 +23,7 @@ class Samples(NamedTuple):
 
     @property
     def people(self) -> int:
+        """How many people there are."""
         return int(self.labels[-1]) + 1
 
 
@@ -66,28 +65,3 @@ def enrolments(continues: Booleans) -> Integers:
 def modalities_of(samples: Samples) -> Integers:
     """Each image's modality, which is the gallery's unless the database says otherwise."""
     return np.zeros_like(samples.labels) if samples.modalities is None else samples.modalities
-
-
-def pairs(samples: Samples, most: int) -> tuple[Integers, Integers]:
-    """Images of one person in the gallery's modality and the probes', first with first and so on.
-
-    In a database of one modality each image is paired with its person's next.
-    """
-    images = np.arange(len(samples.labels))
-    found = [np.empty((2, 0), np.intp)]
-    for run in runs_of(samples.labels):
-        own = images[run]
-        if samples.modalities is None:
-            sides = [own, np.roll(own, -1)]
-        else:
-            sides = [own[samples.modalities[own] == modality] for modality in (GALLERY, PROBE)]
-        if all(map(len, sides)):
-            found.append(np.stack([np.resize(side, max(map(len, sides))) for side in sides]))
-    if samples.modalities is not None and len(found) <= 2:
-        raise InputError(
-            "dataset.background: this method learns from at least 2 background people "
-            f"who have both modalities, and there are {len(found) - 1}"
-        )
-    first, second = np.concatenate(found, axis=1)
-    stride = math.ceil(len(first) / most)
-    return first[::stride], second[::stride]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from hmmface_cli.config.markov import MarkovConfig
+from hmmface_cli.recognizers.markov.settings import MarkovConfig
 from hmmface_cli.reports.documents import Document, dataset_document, result_document
 from hmmface_cli.reports.render.table import COUNT, RANGE, RATE, Cell, Column, Table
 from hmmface_cli.reports.render.terminal import MOST_ROWS

@@ -12,7 +12,7 @@ from hmmface_cli.core.executor import Progress
 from hmmface_cli.core.files import replacing
 from hmmface_cli.core.indices import chunks
 from hmmface_cli.io.images import read_image
-from hmmface_cli.recognizers.cross_synthesis import CrossSynthesis
+from hmmface_cli.recognizers.cross.synthesis import CrossSynthesis
 from hmmface_cli.recognizers.feature_cache import IMAGES_AT_ONCE
 from hmmface_cli.recognizers.model import Model
 from hmmface_cli.reports.destinations import check_folder, check_new

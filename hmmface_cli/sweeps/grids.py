@@ -12,14 +12,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from hmmface_cli.config.base import Config
-from hmmface_cli.config.idle import setting_aside_idle
+from hmmface_cli.config.base import Config, skip_unused_settings
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.config.overrides import flattened
-from hmmface_cli.config.symbols import symbol_overrides
 from hmmface_cli.config.yaml import normal_key, parse_yaml, read_yaml
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.dataset import Dataset
+from hmmface_cli.recognizers.markov.settings import symbol_overrides
 
 Grid: TypeAlias = Mapping[str, list[Any]]
 """The values of each key."""
@@ -76,8 +75,8 @@ def config_at(base: Config, point: Point) -> Config:
 
 def base_config(name: str, overrides: Mapping[str, Any]) -> tuple[Config, dict[str, Any]]:
     """A sweep's config, and the overrides that can have effect only once other keys are varied."""
-    config, idle = setting_aside_idle(partial(load_config, name), overrides)
-    return config, {key: _typed(overrides[key]) for key in idle}
+    config, unused = skip_unused_settings(partial(load_config, name), overrides)
+    return config, {key: _typed(overrides[key]) for key in unused}
 
 
 def default_values(kind: str, config: Config, dataset: Dataset) -> str:

@@ -7,8 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from hmmface_cli.config.base import Config
-from hmmface_cli.config.idle import setting_aside_idle
+from hmmface_cli.config.base import Config, skip_unused_settings
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import Progress
 from hmmface_cli.datasets.dataset import Dataset
@@ -94,14 +93,14 @@ def _plan(
     if split is not None:
         base = base.model_copy(update={"split": split})
     possible, cases, skipped = [], [], []
-    planned, idle_points = set(), Counter[str]()
+    planned, unused_points = set(), Counter[str]()
     for point in points(grid):
         try:
-            config, idle = setting_aside_idle(partial(config_at, base), point)
-            idle_points.update(idle.values())
+            config, unused = skip_unused_settings(partial(config_at, base), point)
+            unused_points.update(unused.values())
             settings = config.model_dump_json()
-            if idle and settings in planned:
-                raise InputError(next(iter(idle.values())))
+            if unused and settings in planned:
+                raise InputError(next(iter(unused.values())))
             planned.add(settings)
             dataset = dataset_for(config)
             text = split_text(config, dataset, config.split if split_varies else split)
@@ -111,7 +110,7 @@ def _plan(
             skipped.append(Skipped(point, str(error)))
     if not cases:
         raise InputError(skipped[0].reason)
-    for reason, count in idle_points.items():
+    for reason, count in unused_points.items():
         if count == len(cases) + len(skipped):
             raise InputError(reason)
     return possible, cases, skipped

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.config.overrides import parse_overrides
 from hmmface_cli.config.presets import presets, summary
-from hmmface_cli.config.symbols import symbol_overrides
 from hmmface_cli.core.errors import InputError
+from hmmface_cli.recognizers.markov.settings import symbol_overrides
 
 CLEAN = """method: hmm
 model:

@@ -13,7 +13,7 @@ from hmmface_cli.evaluation.judging import without_strangers
 from hmmface_cli.evaluation.metrics import verification
 from hmmface_cli.evaluation.splits import make_splits
 from hmmface_cli.kernels import compilation
-from hmmface_cli.recognizers.nearest_pixel import RECOGNIZER
+from hmmface_cli.recognizers.nearest_pixel import NearestPixel
 from tests.evaluation.samples import noisy_people
 
 PIXELS = load_config("nearest-pixel", {"image.height": 6, "image.width": 6})
@@ -48,7 +48,7 @@ def test_details_agree_with_scikit_learn(split):
 
 
 def test_curves_are_means_over_splits():
-    subject = trials.subject_of(RECOGNIZER(PIXELS), PEOPLE)
+    subject = trials.subject_of(NearestPixel(PIXELS), PEOPLE)
     scores = [subject.trial(s, keep_scores=True).scores for s in make_splits("random:3x4", PEOPLE)]
     rates = [verification(each.matrix, each.truth).equal_error_rate for each in scores]
     judgement = evaluate(PIXELS, PEOPLE, split="random:3x4", metrics=True).details.judgement
@@ -84,7 +84,7 @@ def test_threads_and_chunks_change_nothing(monkeypatch):
 
 @pytest.mark.parametrize(("split", "jobs"), [("first:3", 1), ("random:3x4", 4)])
 def test_times_include_reused_features_but_no_waiting_or_compiling(monkeypatch, split, jobs):
-    describe, fit = RECOGNIZER.extract, RECOGNIZER.fit
+    describe, fit = NearestPixel.extract, NearestPixel.fit
 
     def costly_describe(self, images):
         spend(0.001 * len(images))
@@ -97,8 +97,8 @@ def test_times_include_reused_features_but_no_waiting_or_compiling(monkeypatch, 
         compilation.loading.leave()
         return fit(self, background)
 
-    monkeypatch.setattr(RECOGNIZER, "extract", costly_describe)
-    monkeypatch.setattr(RECOGNIZER, "fit", compiling_fit)
+    monkeypatch.setattr(NearestPixel, "extract", costly_describe)
+    monkeypatch.setattr(NearestPixel, "fit", compiling_fit)
     result = evaluate(PIXELS, PEOPLE, split=split, jobs=jobs)
     assert 1 <= result.training_ms < 2 and 1 <= result.recognition_ms < 2
 

@@ -5,10 +5,9 @@ from hypothesis import strategies as st
 from scipy.fft import dctn
 
 from hmmface_cli.config.loading import load_config
-from hmmface_cli.features.extraction import extract, windows_of
 from hmmface_cli.features.quantization import Codebook, Levels
 from hmmface_cli.features.svd import svd_features
-from hmmface_cli.features.transforms import haar_wavelets
+from hmmface_cli.features.transforms import Haar
 from hmmface_cli.features.windows import Axis, Windows
 
 
@@ -71,14 +70,14 @@ def test_transforms_agree_with_one_window_at_a_time(features, describe):
         {"image": {"height": 15, "width": 17}, "blocks": blocks, "features": features}
     )
     images = np.random.default_rng(0).uniform(0, 255, (2, 15, 17)).astype(np.float32)
-    expected = for_each_window(images, windows_of(config), describe)
+    expected = for_each_window(images, config.windows, describe)
     assert expected.shape[1:] == (*config.grid, len(config.feature_names))
-    np.testing.assert_allclose(extract(images, config), expected, atol=1e-3)
+    np.testing.assert_allclose(config.extractor(images), expected, atol=1e-3)
 
 
 @given(st.integers(1, 20))
 def test_haar_wavelets_are_orthonormal_at_any_length(length):
-    basis = haar_wavelets(length, length)
+    basis = Haar.basis(length, length)
     np.testing.assert_allclose(basis @ basis.T, np.eye(length), atol=1e-12)
 
 

@@ -3,8 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hmmface_cli.config.orientations import OrientationsConfig
-from hmmface_cli.features.orientations import orientation_histograms
+from hmmface_cli.features.orientations import OrientationsConfig, orientation_histograms
 
 
 @pytest.mark.parametrize("degrees", range(0, 360, 30))

@@ -7,10 +7,9 @@ from sklearn.cross_decomposition import CCA
 from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 
-from hmmface_cli.config.methods.cross import PatchesConfig
-from hmmface_cli.features.patches import Patches
-from hmmface_cli.features.relations import canonical_correlation, eigentransformation
 from hmmface_cli.features.subspaces import discriminants, principal_components
+from hmmface_cli.recognizers.cross.paired import Patches, PatchesConfig
+from hmmface_cli.recognizers.cross.relations import canonical_correlation, eigentransformation
 
 SHAPES = pytest.mark.parametrize(("count", "values"), [(200, 8), (12, 40)], ids=["tall", "wide"])
 

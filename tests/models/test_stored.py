@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from hmmface_cli import load_model
-from hmmface_cli.config.loading import schemas
+from hmmface_cli.core.registry import entries
 from hmmface_cli.gallery.model_file import FORMAT_VERSION
 from tests.models.make import CONFIGS, answers
 
@@ -25,5 +25,7 @@ def test_a_stored_model_gives_the_same_answers(path):
 
 
 def test_every_method_has_a_stored_model():
-    assert {config.method for config in CONFIGS.values()} == set(schemas())
+    assert {config.method for config in CONFIGS.values()} == {
+        name for name, entry in entries("method").items() if entry.built_in
+    }
     assert {path.stem for path in FOLDER.glob(f"format-{FORMAT_VERSION}/*.hmmface")} == set(CONFIGS)

@@ -6,7 +6,7 @@ from hmmface_cli.core.arrays import leaves, take
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.evaluation.evaluation import evaluate
-from hmmface_cli.recognizers import adapted
+from hmmface_cli.recognizers.adapted import recognizer as adapted
 from hmmface_cli.recognizers.recognizer import recognizer_for
 from tests.recognizers.bench import Bench, dataset_of
 

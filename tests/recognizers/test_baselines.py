@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.evaluation.splits import make_splits
-from hmmface_cli.features.patterns import binary_patterns, in_cells
 from hmmface_cli.kernels.distances import chi_square_distances, nearest_tuple_distances
-from hmmface_cli.recognizers import projection
+from hmmface_cli.recognizers import eigenfaces
+from hmmface_cli.recognizers.lbph import binary_patterns, in_cells
 from tests.recognizers.bench import Bench, dataset_of
 from tools.benchmarks.baselines import METHODS, PEERS, as_bytes, rates
 
@@ -109,7 +109,7 @@ def test_flat_images_give_finite_scores(method, levels):
 
 @pytest.mark.parametrize("method", METHODS[:-1])
 def test_thousands_of_people(method, monkeypatch):
-    monkeypatch.setattr(projection, "MAX_IMAGES", 400)
+    monkeypatch.setattr(eigenfaces, "MAX_IMAGES", 400)
     bench = Bench(method, noisy_copies(2000, 3, 12), {"image.height": 12, "image.width": 12})
     images = np.arange(6000)
     assert bench.rate(bench.train(images[images % 3 > 0]), images[::90]) == 1

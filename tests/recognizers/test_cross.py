@@ -10,7 +10,8 @@ from hmmface_cli.config.loading import load_config
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.preprocessing.resizing import resize
-from hmmface_cli.recognizers.samples import Samples, at_most, pairs
+from hmmface_cli.recognizers.cross.paired import pairs
+from hmmface_cli.recognizers.samples import Samples, at_most
 from tests.recognizers.bench import Bench, dataset_of
 
 METHODS = ["cross-cca", "cross-synthesis", "cross-best"]

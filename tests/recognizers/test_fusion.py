@@ -3,8 +3,13 @@ import pytest
 
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.core.errors import InputError
+from hmmface_cli.recognizers.fusion import (
+    FoldScores,
+    learnt_weights,
+    normalization,
+    validation_folds,
+)
 from hmmface_cli.recognizers.samples import Samples
-from hmmface_cli.recognizers.weighting import Outcome, learnt_weights, normalization, rehearsals
 from tests.recognizers.bench import Bench, dataset_of
 
 IMAGES = np.arange(80)
@@ -38,15 +43,15 @@ def test_weights_follow_the_evidence_whatever_the_scale():
     truth = np.arange(600) % 30
     noise = np.random.default_rng(0).normal(size=(4, 600, 30))
     scores = noise + np.multiply.outer([2, 2, 1, -2], np.eye(30)[truth])
-    outcomes = [Outcome(scores * np.reshape([1, 1000, 1e-3, 1], (4, 1, 1)) - 50, truth)]
+    outcomes = [FoldScores(scores * np.reshape([1, 1000, 1e-3, 1], (4, 1, 1)) - 50, truth)]
     weights = learnt_weights(outcomes, normalization(outcomes)[1])
     assert weights == pytest.approx([0.4, 0.4, 0.2, 0], abs=0.05)
 
 
 @pytest.mark.parametrize("modalities", [None, np.arange(36) % 2], ids=["ordinary", "paired"])
-def test_a_rehearsal_learns_nothing_from_its_probes(modalities):
+def test_a_validation_fold_learns_nothing_from_its_probes(modalities):
     labels = np.arange(36) // 4
-    trials = list(rehearsals(Samples(None, labels, modalities), 3))
+    trials = list(validation_folds(Samples(None, labels, modalities), 3))
     assert len(trials) == 3
     for fitted, gallery, probes in trials:
         assert not (probes & (fitted | gallery)).any()

@@ -4,10 +4,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hmmface_cli.features.vectors import unit_length
-from hmmface_cli.recognizers import cohort, supervectors
-from hmmface_cli.recognizers.cohort import Cohort
-from hmmface_cli.recognizers.nuisance import nuisance_axes, suppressed
-from hmmface_cli.recognizers.whitening import steadiness, transformed, whitening
+from hmmface_cli.recognizers.adapted import cohort, supervectors
+from hmmface_cli.recognizers.adapted.cohort import Cohort
+from hmmface_cli.recognizers.adapted.metric import (
+    nuisance_axes,
+    steadiness,
+    suppressed,
+    transformed,
+    whitening,
+)
 
 SEEDS = st.integers(0, 2**32 - 1)
 

@@ -9,7 +9,7 @@ from PIL import Image
 
 import hmmface_cli as hmmface
 from hmmface_cli.hmm.sequences import Sequences
-from hmmface_cli.recognizers import adapted
+from hmmface_cli.recognizers.adapted import recognizer as adapted
 from tools.benchmarks.tables import print_rates, result
 
 TUNED_ON = 13

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from hmmface_cli.features.quantization import Levels
+from hmmface_cli.features.svd import Svd
 from hmmface_cli.hmm.chains import Chains
 from hmmface_cli.preprocessing import filters, preparation
-from hmmface_cli.recognizers import markov
 
 fit_levels, initial_chains = Levels.fit, Chains.initial
 
@@ -21,12 +21,12 @@ def black_border(_features):
 
 
 def lapack_sign(_features):
-    def extract(images, config):
-        blocks = sliding_window_view(images, config.blocks.height, axis=1).swapaxes(2, 3)
+    def extract(self, images):
+        blocks = sliding_window_view(images, self.windows.down.size, axis=1).swapaxes(2, 3)
         left, values, _ = np.linalg.svd(blocks, full_matrices=False)
         return np.dstack([values[..., :2], left[..., 0, 0]])[:, :, None]
 
-    return patch.object(markov, "extract", extract)
+    return patch.object(Svd, "__call__", extract)
 
 
 def rounded_levels(_features):

@@ -8,7 +8,6 @@ from numpy.lib.stride_tricks import sliding_window_view
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.evaluation.evaluation import evaluate
-from hmmface_cli.features.extraction import extract
 from hmmface_cli.features.quantization import Levels
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.options import Training
@@ -82,9 +81,9 @@ def numpy_scoring(stay, move, table, symbols):
 def main():
     config, orl = load_config("paper"), load_dataset("orl")
     images = prepare(orl.images, config.image)
-    features = extract(images, config)[:, :, 0]
+    features = config.extractor(images)[:, :, 0]
     np.testing.assert_allclose(features, eigh_features(images), rtol=1e-5)
-    times = best_seconds(lambda: extract(images, config), lambda: eigh_features(images))
+    times = best_seconds(lambda: config.extractor(images), lambda: eigh_features(images))
     report("SVD features of 400 images", *times, "batched `eigh`")
 
     quantizer = Levels.fit(features[TRAINING].reshape(-1, 3), config.levels)

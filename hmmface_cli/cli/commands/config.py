@@ -7,7 +7,7 @@ from typer import Argument
 from hmmface_cli.cli import options
 from hmmface_cli.cli.app import command_group
 from hmmface_cli.cli.console import print_json, print_table
-from hmmface_cli.config.presets import DEFAULT_PRESET, presets, summary
+from hmmface_cli.config.presets import DEFAULT_PRESET, plugins, presets, summary
 
 group = command_group(
     "config", "List the presets, or show a config in full.", example="hmmface config show paper"
@@ -16,8 +16,8 @@ group = command_group(
 
 @group.command("list", epilog="Example: hmmface config list")
 def list_presets(as_json: options.Json = False) -> None:
-    """List the presets."""
-    summaries = {name: summary(path) for name, path in presets().items()}
+    """List the presets and plug-ins."""
+    summaries = {name: summary(path) for name, path in presets().items()} | plugins()
     if as_json:
         listed = [{"name": name, "summary": text} for name, text in summaries.items()]
         print_json({"presets": listed})

@@ -86,7 +86,7 @@ def lips(
 
 def _chosen(schema: type[Schema], colour_space: str | None, settings: list[str] | None) -> Schema:
     from hmmface_cli.config.overrides import overridden, parse_overrides
-    from hmmface_cli.config.validation import validate
+    from hmmface_cli.config.section import validate
 
     overrides = parse_overrides(settings or ())
     if colour_space is not None:

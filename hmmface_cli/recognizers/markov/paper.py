@@ -2,23 +2,22 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from hmmface_cli.config.markov import MarkovConfig
 from hmmface_cli.core.arrays import Floats, Image, Integers, stored
-from hmmface_cli.features.extraction import extract, windows_of
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.discriminative import corrective, mutual_information, refine
 from hmmface_cli.hmm.sequences import Sequences
 from hmmface_cli.hmm.structure import Linear, Structure
 from hmmface_cli.hmm.training import adapt, train
-from hmmface_cli.recognizers.families import Encoder, Symbols, Vectors, family, fit_encoder
+from hmmface_cli.recognizers.markov.families import Encoder, Symbols, Vectors, family, fit_encoder
+from hmmface_cli.recognizers.markov.settings import MarkovConfig
 from hmmface_cli.recognizers.recognizer import Alignment, Recognizer
 from hmmface_cli.recognizers.samples import Samples
 
-Settings = TypeVar("Settings", bound=MarkovConfig)
+ConfigT = TypeVar("ConfigT", bound=MarkovConfig)
 
 
 @stored("markov")
@@ -28,14 +27,14 @@ class Shared(NamedTuple):
     """One model of everybody: the prior of MAP adaptation, or else a single state."""
 
 
-class MarkovRecognizer(Recognizer[Settings, Shared, Bank]):
+class MarkovRecognizer(Recognizer[ConfigT, Shared, Bank]):
     """A score is the log-likelihood ratio of a person to the background, for each observation.
 
     The background is the same for all people, so the highest likelihood wins (equation 13), and
     scores of different probes can still be held to one threshold.
     """
 
-    feature_keys: ClassVar[set[str]] = {"method", "image", "blocks", "features"}
+    learning_keys = ("quantization", "model", "training")
 
     @abstractmethod
     def structure(self, models: int) -> Structure:
@@ -50,7 +49,7 @@ class MarkovRecognizer(Recognizer[Settings, Shared, Bank]):
         return self.config.training.refinement == "none"
 
     def extract(self, images: Sequence[Image]) -> Floats:
-        return extract(self.prepare(images), self.config)
+        return self.config.extractor(self.prepare(images))
 
     def fit(self, background: Samples) -> Shared:
         points = background.features.reshape(-1, background.features.shape[-1])
@@ -90,7 +89,7 @@ class MarkovRecognizer(Recognizer[Settings, Shared, Bank]):
         return scores
 
     def align(self, shared: Shared, template: Bank, probe: Floats) -> Alignment:
-        sequences, windows = _encoded(shared.encoder, probe), windows_of(self.config)
+        sequences, windows = _encoded(shared.encoder, probe), self.config.windows
         own, general = template.decode(sequences), shared.background.decode(sequences)
         evidence = (own.log_emissions - general.log_emissions) / len(own.states)
         bands, states = self.regions(own.states.reshape(windows.shape))

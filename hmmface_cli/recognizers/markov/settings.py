@@ -1,26 +1,33 @@
-"""Settings that the one-dimensional and the embedded HMM share."""
+"""The settings of the one-dimensional and the embedded HMM, and their limits."""
 
 import math
+from collections.abc import Sequence
+from functools import cache
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from hmmface_cli.config.base import unless
-from hmmface_cli.config.choices import Algorithm, Covariance, Start, Tying
-from hmmface_cli.config.factors import closest_factors
+from hmmface_cli.config.base import Config, unless
+from hmmface_cli.config.choices import (
+    MAX_COMPONENTS,
+    MAX_FULL_DIMENSIONS,
+    MAX_ITERATIONS,
+    MAX_STATES,
+    MAX_SYMBOLS,
+    Algorithm,
+    Covariance,
+    Start,
+    Tying,
+)
 from hmmface_cli.config.section import AnyCase, Section, listed
-from hmmface_cli.config.windows import PAPER_COEFFICIENTS, WindowedConfig
 from hmmface_cli.core.errors import InputError
+from hmmface_cli.features.extraction import WindowedConfig
+from hmmface_cli.features.svd import PAPER_COEFFICIENTS
 
-MAX_STATES = 512
-MAX_SYMBOLS = 1_000_000
 MAX_CODEBOOK = 4096
 DEFAULT_CODEBOOK = 256
-MAX_COMPONENTS = 64
-MAX_FULL_DIMENSIONS = 64
 MAX_PARAMETERS = 2_000_000
 MAX_PARAMETERS_IN_ALL = 80_000_000
-MAX_ITERATIONS = 1000
 
 
 def _named_levels(levels: Any) -> Any:
@@ -111,7 +118,7 @@ class MarkovConfig(WindowedConfig):
                 f"the limit of {MAX_PARAMETERS_IN_ALL:,} in all"
             )
 
-    def idle_keys(self) -> dict[str, str]:
+    def unused_keys(self) -> dict[str, str]:
         discrete, symbolic = self.model.emissions == "discrete", "model.emissions is discrete"
         mixture_keys = (
             "components",
@@ -123,7 +130,7 @@ class MarkovConfig(WindowedConfig):
         adapts, refines = self.training.adaptation == "map", self.training.refinement != "none"
         refinement_keys = "refinement_steps", "refinement_scale"
         return (
-            super().idle_keys()
+            super().unused_keys()
             | unless(self.uniform, "quantization.kind is uniform", "quantization", "levels")
             | unless(discrete, symbolic, "quantization", "kind", "levels", "symbols")
             | unless(discrete, symbolic, "model", "emission_floor", "smoothing")
@@ -173,3 +180,35 @@ class MarkovConfig(WindowedConfig):
             raise ValueError(f"quantization.levels: more than the limit of {MAX_SYMBOLS:,} symbols")
         if self.model.smoothing and max(self.levels) > MAX_CODEBOOK:
             raise ValueError(f"model.smoothing: allows {MAX_CODEBOOK} levels for each feature")
+
+
+def closest_factors(count: int, like: Sequence[int]) -> list[int]:
+    """The factors of `count` that are closest to `like`, by least squares of their logarithms."""
+    return list(_closest(count, tuple(like))[1])
+
+
+@cache
+def _closest(count: int, like: tuple[int, ...]) -> tuple[float, tuple[int, ...]]:
+    if len(like) == 1:
+        return math.log(count / like[0]) ** 2, (count,)
+    if count == 1:
+        return sum(math.log(level) ** 2 for level in like), (1,) * len(like)
+    small = [factor for factor in range(1, math.isqrt(count) + 1) if count % factor == 0]
+    half, candidates = len(like) // 2, []
+    for factor in {*small, *(count // factor for factor in small)}:
+        first, second = _closest(factor, like[:half]), _closest(count // factor, like[half:])
+        candidates.append((first[0] + second[0], first[1] + second[1]))
+    return min(candidates)
+
+
+def symbol_overrides(config: Config, count: int) -> dict[str, Any]:
+    """Overrides that give `config` exactly `count` symbols."""
+    if not isinstance(config, MarkovConfig) or config.model.emissions != "discrete":
+        raise InputError("only an HMM with discrete emissions has symbols; try -c paper")
+    if not 1 <= count <= MAX_SYMBOLS:
+        raise InputError(f"the number of symbols must be from 1 to {MAX_SYMBOLS:,}, not {count}")
+    if not config.uniform:
+        return {"quantization.symbols": count}
+    levels = dict(zip(config.feature_names, closest_factors(count, config.levels), strict=True))
+    unset = {"quantization.symbols": None} if config.quantization.symbols else {}
+    return {"quantization.levels": levels} | unset

@@ -6,14 +6,12 @@ state then make a supervector, so a probe is aligned once however many people th
 
 import math
 from collections.abc import Sequence
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from hmmface_cli.config.methods.adapted import AdaptedConfig
 from hmmface_cli.core.arrays import Floats, Image, Integers, stored
 from hmmface_cli.core.indices import evenly_spaced
-from hmmface_cli.features.extraction import extract, windows_of
 from hmmface_cli.features.gabor import gabor_magnitudes
 from hmmface_cli.features.vectors import flattened, unit_length
 from hmmface_cli.hmm.bank import Bank
@@ -23,12 +21,24 @@ from hmmface_cli.hmm.sequences import Sequences
 from hmmface_cli.hmm.starts import gaussian_start
 from hmmface_cli.hmm.training import train
 from hmmface_cli.preprocessing.lighting import log_intensity, standardized
-from hmmface_cli.recognizers import supervectors
-from hmmface_cli.recognizers.cohort import Cohort, Residuals
-from hmmface_cli.recognizers.nuisance import nuisance_axes, person_means, suppressed
-from hmmface_cli.recognizers.recognizer import Alignment, Recognizer, cropped_and_prepared
+from hmmface_cli.recognizers.adapted import supervectors
+from hmmface_cli.recognizers.adapted.cohort import Cohort, Residuals
+from hmmface_cli.recognizers.adapted.metric import (
+    nuisance_axes,
+    person_means,
+    steadiness,
+    suppressed,
+    transformed,
+    whitening,
+)
+from hmmface_cli.recognizers.adapted.settings import AdaptedConfig
+from hmmface_cli.recognizers.recognizer import (
+    Alignment,
+    Recognizer,
+    cropped_and_prepared,
+    recognizer,
+)
 from hmmface_cli.recognizers.samples import Samples, at_most
-from hmmface_cli.recognizers.whitening import steadiness, transformed, whitening
 
 FAINT = 0.1
 """A window whose log intensity varies by less than this is not brought up to full contrast."""
@@ -58,17 +68,10 @@ class Shared(NamedTuple):
     cohort: Cohort
 
 
+@recognizer("adapted")
 class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
-    feature_keys: ClassVar[set[str]] = {
-        "method",
-        "image",
-        "margin",
-        "logarithm",
-        "alignment",
-        "blocks",
-        "features",
-        "gabor",
-    }
+    Settings = AdaptedConfig
+    learning_keys = ("model", "training", "scoring")
 
     def prepare(self, images: Sequence[Image]) -> Floats:
         image, margin = self.config.image, self.config.margin
@@ -79,12 +82,12 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
     def extract(self, images: Sequence[Image]) -> Faces:
         config, gabor, prepared = self.config, self.config.gabor, self.prepare(images)
         grey = log_intensity(prepared) if config.logarithm else standardized(prepared)
-        textures = gabor_magnitudes(grey, windows_of(config), gabor.wavelengths, gabor.orientations)
+        textures = gabor_magnitudes(grey, config.windows, gabor.wavelengths, gabor.orientations)
         if config.alignment == "textures":
             return Faces(textures.reshape(*textures.shape[:3], -1), textures)
-        outlines = extract(grey, config)
+        outlines = config.extractor(grey)
         contrast = np.sqrt(np.einsum("...f,...f->...", outlines, outlines))[..., None]
-        outlines /= contrast + FAINT * math.sqrt(math.prod(config.window))
+        outlines /= contrast + FAINT * math.sqrt(math.prod(config.windows.size))
         return Faces(outlines, textures)
 
     def fit(self, background: Samples) -> Shared:
@@ -108,7 +111,7 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
         path = _paths(shared.hmm, probe.outlines)[0]
         terms = shared.cohort.terms(self._vectors(shared, probe), template)
         by_window = terms.reshape(super_states * states, -1).sum(axis=1) / np.bincount(path.ravel())
-        boxes = windows_of(self.config).boxes()
+        boxes = self.config.windows.boxes()
         return Alignment(boxes, *regions(path, [states] * super_states), by_window[path])
 
     def _fitted(self, background: Samples) -> tuple[Shared, Floats]:
@@ -171,6 +174,3 @@ def _joined(shifts: Floats, metric: Floats) -> Floats:
 def _paths(hmm: Bank, outlines: Floats) -> Integers:
     """(images, rows, columns): each window's state on the Viterbi path."""
     return hmm.decode(Sequences.of_grids(outlines)).states.reshape(outlines.shape[:3])
-
-
-RECOGNIZER = AdaptedRecognizer

@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmface_cli.config.choices import Start
-from hmmface_cli.config.markov import MarkovConfig
 from hmmface_cli.core.arrays import Floats, Integers, stored
 from hmmface_cli.features.quantization import Codebook, Levels
 from hmmface_cli.hmm.bank import Bank
@@ -14,6 +13,7 @@ from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences
 from hmmface_cli.hmm.starts import discrete_start, gaussian_start
 from hmmface_cli.hmm.structure import Structure
+from hmmface_cli.recognizers.markov.settings import MarkovConfig
 
 
 @stored("centring")

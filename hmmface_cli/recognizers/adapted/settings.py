@@ -1,15 +1,16 @@
-"""One embedded HMM of all faces, whose state means are adapted to each image."""
+"""The settings of the adapted method."""
 
 import math
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from hmmface_cli.config.markov import MAX_ITERATIONS, MAX_STATES
+from hmmface_cli.config.choices import MAX_ITERATIONS, MAX_STATES
 from hmmface_cli.config.section import AnyCase, Listed, Section
-from hmmface_cli.config.windows import (
+from hmmface_cli.features.extraction import (
     MAX_VALUES_PER_IMAGE,
     BlocksConfig,
+    FeatureKind,
     FeaturesConfig,
     WindowedConfig,
 )
@@ -25,7 +26,7 @@ class SquareBlocksConfig(BlocksConfig):
 
 
 class OutlineConfig(FeaturesConfig):
-    kind: Annotated[Literal["dct", "haar", "grey", "gray"], AnyCase] = "dct"
+    kind: FeatureKind = "dct"
     size: Annotated[tuple[PositiveInt, ...], Listed] = Field((5, 5), max_length=2)
     count: PositiveInt | None = 18
     mean: bool = False
@@ -68,7 +69,6 @@ class ScoringConfig(Section):
 
 
 class AdaptedConfig(WindowedConfig):
-    method: Literal["adapted"] = "adapted"
     margin: int = Field(2, ge=0)
     """Pixels on each side of `image` that repeat the picture's edge, so that windows reach it."""
     logarithm: bool = True
@@ -76,7 +76,7 @@ class AdaptedConfig(WindowedConfig):
     alignment: Annotated[Literal["outlines", "textures"], AnyCase] = "outlines"
     """What the HMM aligns: the `features`, or the Gabor magnitudes, which ignore polarity."""
     blocks: SquareBlocksConfig = SquareBlocksConfig()
-    features: OutlineConfig = OutlineConfig()
+    features: OutlineConfig = Field(default_factory=OutlineConfig)
     gabor: GaborConfig = GaborConfig()
     model: ModelConfig = ModelConfig()
     training: TrainingConfig = TrainingConfig()

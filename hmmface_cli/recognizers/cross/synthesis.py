@@ -1,20 +1,28 @@
 """Analysis by synthesis: turn one modality into the other, then use any recogniser."""
 
-from typing import Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
-from hmmface_cli.config.methods.cross import CrossSynthesisConfig
+from hmmface_cli.config.loading import InnerConfig
+from hmmface_cli.config.section import AnyCase
 from hmmface_cli.core.arrays import Floats, Integers, bytes_in, stored
 from hmmface_cli.core.indices import chunks
 from hmmface_cli.datasets.dataset import GALLERY, PROBE
-from hmmface_cli.features.relations import eigentransformation
 from hmmface_cli.features.subspaces import Subspace
 from hmmface_cli.preprocessing.lighting import standardized
+from hmmface_cli.recognizers.cross.paired import PairedConfig, PairedRecognizer
+from hmmface_cli.recognizers.cross.relations import eigentransformation
 from hmmface_cli.recognizers.feature_cache import IMAGES_AT_ONCE, MEMORY_BUDGET
-from hmmface_cli.recognizers.paired import LearningFromPairs
-from hmmface_cli.recognizers.recognizer import recognizer_for
+from hmmface_cli.recognizers.recognizer import recognizer, recognizer_for
 from hmmface_cli.recognizers.samples import Features, Samples, at_most, modalities_of
+
+
+class CrossSynthesisConfig(PairedConfig):
+    towards: Annotated[Literal["gallery", "probe"], AnyCase] = "gallery"
+    """The modality that is synthesised."""
+    recognizer: InnerConfig = Field("hog", validate_default=True)
 
 
 @stored("cross-synthesis.transformation")
@@ -30,7 +38,11 @@ class Synthesis(NamedTuple):
     inner: Any
 
 
-class CrossSynthesis(LearningFromPairs[CrossSynthesisConfig, Synthesis, Any]):
+@recognizer("cross-synthesis")
+class CrossSynthesis(PairedRecognizer[CrossSynthesisConfig, Synthesis, Any]):
+    Settings = CrossSynthesisConfig
+    learning_keys = ("patches", "regularization", "mirror", "towards", "recognizer")
+
     def __init__(self, config: CrossSynthesisConfig) -> None:
         super().__init__(config)
         self.inner = recognizer_for(config.recognizer)
@@ -91,6 +103,3 @@ def _evenly_exposed(images: Floats) -> Floats:
     """At their mean brightness and contrast: exposure, or distance in a depth map, is noise."""
     even: Floats = images.mean() + images.std(axis=(1, 2)).mean() * standardized(images)
     return even
-
-
-RECOGNIZER = CrossSynthesis

@@ -1,11 +1,15 @@
-"""An embedded HMM for each person."""
+"""An embedded (pseudo-2-D) HMM for each person."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from hmmface_cli.config.markov import EmissionsConfig, MarkovConfig
 from hmmface_cli.config.section import Listed
+from hmmface_cli.core.arrays import Integers
+from hmmface_cli.hmm.embedded import Embedded, regions
+from hmmface_cli.recognizers.markov.paper import MarkovRecognizer
+from hmmface_cli.recognizers.markov.settings import EmissionsConfig, MarkovConfig
+from hmmface_cli.recognizers.recognizer import recognizer
 
 
 class ModelConfig(EmissionsConfig):
@@ -14,7 +18,6 @@ class ModelConfig(EmissionsConfig):
 
 
 class EmbeddedConfig(MarkovConfig):
-    method: Literal["embedded"] = "embedded"
     model: ModelConfig = ModelConfig()
 
     @property
@@ -30,3 +33,14 @@ class EmbeddedConfig(MarkovConfig):
                 f"{rows} rows of {columns} windows; change them, or blocks.height and blocks.width"
             )
         return self
+
+
+@recognizer("embedded")
+class EmbeddedRecognizer(MarkovRecognizer[EmbeddedConfig]):
+    Settings = EmbeddedConfig
+
+    def structure(self, models: int) -> Embedded:
+        return Embedded.initial(models, self.config.model.states, *self.config.grid)
+
+    def regions(self, path: Integers) -> tuple[Integers, Integers]:
+        return regions(path, self.config.model.states)

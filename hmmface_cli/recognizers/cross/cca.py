@@ -1,31 +1,64 @@
 """Common features: match where the two modalities agree, by canonical correlation analysis."""
 
-from typing import TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 import numpy as np
+from pydantic import Field
 
-from hmmface_cli.config.methods.cross import CrossCcaConfig
+from hmmface_cli.config.section import AnyCase
 from hmmface_cli.core.arrays import Floats
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.dataset import GALLERY, PROBE
-from hmmface_cli.features.orientations import orientation_histograms
-from hmmface_cli.features.relations import canonical_correlation
+from hmmface_cli.features.orientations import OrientationsConfig, orientation_histograms
 from hmmface_cli.features.subspaces import Subspace
 from hmmface_cli.features.vectors import flattened, unit_length
 from hmmface_cli.preprocessing.lighting import standardized
-from hmmface_cli.recognizers.nearest import NearestNeighbour
-from hmmface_cli.recognizers.paired import LearningFromPairs
+from hmmface_cli.recognizers.cross.paired import (
+    PairedConfig,
+    PairedRecognizer,
+    PatchesConfig,
+    Regularization,
+)
+from hmmface_cli.recognizers.cross.relations import canonical_correlation
+from hmmface_cli.recognizers.recognizer import recognizer
 from hmmface_cli.recognizers.samples import Samples, modalities_of
 
 Views: TypeAlias = tuple[Subspace, Subspace]
 """For each modality, the canonical directions of every patch."""
 
 
+class CrossCcaConfig(PairedConfig):
+    features: Annotated[Literal["orientations", "pixels"], AnyCase] = "orientations"
+    orientations: OrientationsConfig = OrientationsConfig()
+    patches: PatchesConfig = PatchesConfig(size=2, step=1)
+    components: int = Field(8, ge=1)
+    """The most that a patch keeps."""
+    regularization: Regularization = 0.01
+
+    @property
+    def grid(self) -> tuple[int, int, int]:
+        if self.features == "pixels":
+            return super().grid
+        cells = self.orientations.cells
+        return cells(self.image.height), cells(self.image.width), self.orientations.bins
+
+
+@recognizer("cross-cca")
 class CrossCca(
-    LearningFromPairs[CrossCcaConfig, Views, Floats],
-    NearestNeighbour[CrossCcaConfig, Views, Floats],
+    PairedRecognizer[CrossCcaConfig, Views, Floats],
 ):
     """The score is the mean, over patches, of the cosine between canonical variates."""
+
+    Settings = CrossCcaConfig
+    template_per_image = True
+    learning_keys = (
+        "patches",
+        "regularization",
+        "mirror",
+        "features",
+        "orientations",
+        "components",
+    )
 
     def fit(self, background: Samples) -> Views:
         first, second, _ = canonical_correlation(
@@ -58,6 +91,3 @@ class CrossCca(
 
     def _variates(self, view: Subspace, images: Floats) -> Floats:
         return flattened(unit_length(view.project(self._cut(images))).swapaxes(0, 1))
-
-
-RECOGNIZER = CrossCca

@@ -1,0 +1,1 @@
+"""One embedded HMM of all faces, adapted to each image: the preset `best`."""

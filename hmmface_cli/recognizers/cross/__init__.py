@@ -1,0 +1,1 @@
+"""Methods that learn how two modalities are related."""

@@ -1,0 +1,1 @@
+"""A hidden Markov model for each person. `paper.py` shows the method."""
