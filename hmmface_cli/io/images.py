@@ -1,4 +1,4 @@
-"""Image files to arrays."""
+"""Recognise image files and read them as arrays."""
 
 import re
 from collections.abc import Sequence
@@ -13,24 +13,25 @@ from hmmface_cli.core.files import read_file
 from hmmface_cli.io.netpbm import decode_netpbm
 from hmmface_cli.io.pixels import as_image, in_channels
 
-SIGNATURE_BYTES = 16
+SIGNATURE_BYTES = 32
 
 _SIGNATURES = re.compile(
-    rb"(?P<Netpbm>P[2356][\s#])|(?P<Png>\x89PNG)|(?P<Jpeg>\xff\xd8\xff)|(?P<Gif>GIF8[79]a)"
-    rb"|(?P<Bmp>BM.{12}[\x0c-\x7c]\0)|(?P<Tiff>II[*+]\0|MM\0[*+])|(?P<WebP>RIFF.{4}WEBP)",
+    rb"(?P<Netpbm>P[2356][\s#])|(?P<PNG>\x89PNG)|(?P<JPEG>\xff\xd8\xff)|(?P<GIF>GIF8[79]a)"
+    rb"|(?P<BMP>BM.{12}[\x0c-\x7c]\0)|(?P<TIFF>II[*+]\0|MM\0[*+])|(?P<WebP>RIFF.{4}WEBP)"
+    rb"|(?P<AVIF>.{4}ftypavi[fs])|(?P<HEIC>.{4}ftyp(?:hei[cxms]|hev[cx]|m[is]f1))",
     re.DOTALL,
 )
 
 # Formats that we cannot read are here too, so that they are refused rather than passed over.
 _SUFFIXES = re.compile(
     r"(\.(p[bgpn]m|png|jpe?g|jpe|jfif|gif|bmp|tiff?|webp"
-    r"|hei[cf]|avif|jp2|jxl|dng|cr[23]|nef|arw|raw|psd|tga|pcx|ras))+$",
+    r"|hei[cf]|hif|avif|jp2|jxl|dng|cr[23]|nef|arw|raw|psd|tga|pcx|ras))+$",
     re.IGNORECASE,
 )
 
 
 def image_format(content: bytes) -> str | None:
-    """The format that a file's first bytes announce, as Pillow's plug-ins spell it."""
+    """Return the format that a file's first bytes announce. No other is given to a decoder."""
     match = _SIGNATURES.match(content)
     return match.lastgroup if match else None
 
@@ -64,9 +65,22 @@ class Picture(NamedTuple):
 
 
 def read_image(path: str | Path, *, colour: bool = False, side: int | None = WORKING_SIDE) -> Image:
-    """The upright image in a file: grey, or RGB if `colour` is wanted and the file has any.
+    """Read an image file, upright.
 
-    It is halved for as long as its shorter side stays at least `side`; None keeps the full size.
+    Parameters
+    ----------
+    path : str or Path
+        The file. Its content tells its format.
+    colour : bool
+        Whether to keep the colour, if the file has any.
+    side : int or None
+        The image is halved for as long as its shorter side stays at least this. None keeps the
+        full size.
+
+    Returns
+    -------
+    ndarray of shape (rows, columns) or (rows, columns, 3)
+        Levels from 0 to 255: uint8, or float32 if the file has finer steps.
     """
     return read_picture(path, colour=colour, side=side).image
 
@@ -81,31 +95,31 @@ def read_picture(
 def decode_picture(
     content: bytes, name: str, *, colour: bool = False, side: int | None = WORKING_SIDE
 ) -> Picture:
-    """The picture in a file's bytes. `name` stands for the file in errors."""
+    """Return the picture in a file's bytes. `name` stands for the file in errors."""
     with naming(name):
         kind = image_format(content)
         if kind is None:
-            formats = "not a PGM, PPM, PNG, JPEG, GIF, BMP, TIFF or WebP image"
+            formats = "not a PGM, PPM, PNG, JPEG, GIF, BMP, TIFF, WebP, HEIC or AVIF image"
             raise InputError(formats if content else "the file is empty")
         if kind == "Netpbm":
             image = decode_netpbm(content)
             height, width = image.shape[:2]
         else:
-            from hmmface_cli.io.decoding import decode_with_pillow
+            from hmmface_cli.io.decoding import decode  # imageio takes longer than all of ORL.
 
-            image, width, height = decode_with_pillow(content, kind, colour=colour, side=side)
+            image, width, height = decode(content, kind, colour=colour, side=side)
     return Picture(reduced(in_channels(image, colour=colour), side), width, height)
 
 
 def reduced(image: Image, side: int | None = WORKING_SIDE) -> Image:
-    """An image, halved for as long as its shorter side stays at least `side`."""
+    """Halve an image for as long as its shorter side stays at least `side`."""
     while side and min(image.shape[:2]) >= 2 * side:
         image = _halved(image)
     return image
 
 
 def _halved(image: Image) -> Image:
-    """The mean of each 2×2 square."""
+    """Return the mean of each 2×2 square."""
     even = image[: image.shape[0] // 2 * 2, : image.shape[1] // 2 * 2]
     rows = np.add(even[::2], even[1::2], dtype=np.promote_types(image.dtype, np.uint16))
     sums: Image = rows[:, ::2] + rows[:, 1::2]
@@ -113,10 +127,14 @@ def _halved(image: Image) -> Image:
 
 
 def load_image(source: Any, index: int, *, colour: bool = False) -> Image:
-    """The image in a file or an array. `index` stands for an array in errors."""
+    """Return the image in a file, an array or a Pillow image. Errors name it by `index`."""
     if isinstance(source, str | Path):
         return read_image(source, colour=colour)
     with naming(f"image {index + 1}"):
+        if hasattr(source, "getbands"):
+            from hmmface_cli.io.decoding import from_pillow
+
+            source = from_pillow(source, colour=colour)[0]
         return reduced(as_image(source, colour=colour))
 
 

@@ -1,4 +1,8 @@
-"""PGM and PPM files, read strictly: other readers shift the pixels of a damaged file in silence."""
+"""Check PGM and PPM files, and take their pixels.
+
+imageio reads a damaged file in silence, with its pixels shifted. The check has to find where the
+pixels begin and end, which leaves nothing to decode.
+"""
 
 import re
 from typing import Any
@@ -15,7 +19,7 @@ _HEADER = re.compile(rb"P([2356])" + _NUMBER * 3 + rb"\s")
 
 
 def decode_netpbm(content: bytes) -> Image:
-    """(rows, columns) or (rows, columns, RGB)."""
+    """Return the first image in a file, shaped (rows, columns) or (rows, columns, RGB)."""
     header = _HEADER.match(content)
     if header is None or not 0 < int(header[4]) < 65536:
         raise InputError("damaged: not a valid PGM or PPM header")
@@ -34,12 +38,14 @@ def _binary_values(content: bytes, start: int, count: int, width: int) -> NDArra
     end = start + count * width
     if len(content) < end:
         raise InputError(f"damaged: the file is {end - len(content):,} bytes too short")
-    if len(content) > end and b"\r\n" in content[: start + 1]:
+    rest = content[end:]
+    if rest and b"\r\n" in content[: start + 1]:
         raise InputError(
             "damaged by line-end conversion, as when Git or FTP treats an image as text; "
             "get a fresh copy"
         )
-    if content[end:] not in (b"", b"\n"):
+    rest = rest.removeprefix(b"\n")
+    if rest and not _HEADER.match(rest):  # A file may hold several images.
         raise InputError(f"damaged: the file is {len(content) - end:,} bytes too long")
     return np.frombuffer(content, f">u{width}", count, start)
 

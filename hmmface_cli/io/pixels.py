@@ -9,6 +9,7 @@ from hmmface_cli.core.arrays import Image
 from hmmface_cli.core.errors import InputError
 
 MAX_PIXELS = 120_000_000
+TOO_LARGE = f"past the limit of {MAX_PIXELS // 10**6} megapixels"
 
 # ITU-R 601 in 16-bit fixed point, as Pillow has it.
 _LUMA = np.array([19595, 38470, 7471], np.float32) / 65536
@@ -16,16 +17,13 @@ _LUMA = np.array([19595, 38470, 7471], np.float32) / 65536
 
 def check_size(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
-        limit = MAX_PIXELS // 10**6
-        raise InputError(f"{width}×{height} pixels is past the limit of {limit} megapixels")
+        raise InputError(f"{width}×{height} pixels is {TOO_LARGE}")
     if width * height == 0:
         raise InputError("the image has no pixels")
 
 
 def as_image(array: Any, *, colour: bool = False) -> Image:
-    """An array of grey, RGB or RGBA pixels of any number type, as an `Image`."""
-    if hasattr(array, "getbands") and array.mode[0] not in "IF":  # A Pillow image, in any mode.
-        array = array.convert("RGBA")
+    """Convert grey, RGB or RGBA pixels of any number type to an `Image`."""
     try:
         pixels = np.asarray(array)
     except ValueError as error:
@@ -43,7 +41,7 @@ def as_image(array: Any, *, colour: bool = False) -> Image:
 def to_levels(pixels: NDArray[Any], white: float | None = None) -> Image:
     """Scale to 0-255: uint8, unless the pixels really have finer steps.
 
-    Without a stated `white`, it is the first of 1 (not for integers), 255 and 65535 that fits.
+    `white` is the largest value that the file allows, if it states one.
     """
     if pixels.dtype == np.uint8 and white in (None, 255):
         return pixels
@@ -53,7 +51,10 @@ def to_levels(pixels: NDArray[Any], white: float | None = None) -> Image:
         raise InputError(
             f"pixels must lie between 0 and {white or 65535}, not {lowest:g} and {highest:g}"
         )
-    white = white or (1 if highest <= 1 and not whole else 255 if highest <= 255 else 65535)
+    if white is None and highest <= 255:
+        white = 1 if highest <= 1 and not whole else 255
+    elif white is None or white == 65535:
+        white = _white_in_16_bits(pixels, highest)
     levels: Image = pixels.astype(np.float32) * np.float32(255 / white)
     rounded: Image = np.rint(levels)
     if np.abs(levels - rounded).max() < (0.99 * 255 / white if whole else 1e-3):
@@ -62,6 +63,25 @@ def to_levels(pixels: NDArray[Any], white: float | None = None) -> Image:
     if whole and padding.is_integer() and not (pixels % int(padding)).any():
         return np.asarray(pixels // int(padding), np.uint8)
     return levels
+
+
+def _white_in_16_bits(pixels: NDArray[Any], highest: float) -> int:
+    """Return the white of a camera that stores 10, 12, 14 or 16 bits in 16 without saying which.
+
+    Depth and heat keep to a narrow band, and must keep one scale from picture to picture.
+    """
+    readings = pixels[pixels > 0]
+    if highest <= 255 or readings.min() > highest / 2:
+        return 65535
+    if not (readings % 257).any() or not (readings % 256).any():  # Widened from 8 bits.
+        return 65535
+    return next(white for white in (1023, 4095, 16383, 65535) if highest <= white)
+
+
+def turned(image: Image, swap_axes: bool, reverse_rows: bool, reverse_columns: bool) -> Image:
+    """Return one of the eight turns and mirror images of an image, by these steps in order."""
+    image = image.swapaxes(0, 1) if swap_axes else image
+    return image[:: -1 if reverse_rows else 1, :: -1 if reverse_columns else 1]
 
 
 def in_channels(image: Image, *, colour: bool) -> Image:
@@ -77,7 +97,7 @@ def in_channels(image: Image, *, colour: bool) -> Image:
 
 
 def to_grey(image: Image) -> Image:
-    """(rows, columns): the brightness of an image."""
+    """Return the brightness of an image, shaped (rows, columns)."""
     return image if image.ndim == 2 else _like(image, _brightness(image))
 
 

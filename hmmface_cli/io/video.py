@@ -1,39 +1,33 @@
-"""The frames of a video or an animated picture, one at a time."""
+"""Read the frames of a video or an animated picture, one at a time."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import imageio.v3 as iio
 import numpy as np
-import PIL.Image
-from PIL.ImageSequence import Iterator as pages
 
 from hmmface_cli.core.arrays import Image
-from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.errors import InputError, naming
 from hmmface_cli.core.files import read_file
-from hmmface_cli.io.decoding import in_plain_mode
-from hmmface_cli.io.images import (
-    SIGNATURE_BYTES,
-    has_image_suffix,
-    image_format,
-    read_image,
-)
-from hmmface_cli.io.pixels import check_size, to_levels
+from hmmface_cli.io.decoding import count_frames, decode_frames
+from hmmface_cli.io.images import SIGNATURE_BYTES, has_image_suffix, image_format, read_image
+from hmmface_cli.io.pixels import check_size, in_channels, turned
 
 if TYPE_CHECKING:
-    from av import VideoFrame, VideoStream
+    from av import VideoFrame
     from av.container import InputContainer
 
 DEFAULT_SECONDS = 1 / 25
 MOST_MISSING = 0.5
 """In seconds: a video that ends earlier than its header says by more than this was cut short."""
 
-_ANIMATED = ("Gif", "Png", "WebP", "Tiff")
+_ANIMATED = ("GIF", "PNG", "WebP", "TIFF", "AVIF")
 # Only formats that hold their own frames: a playlist would have FFmpeg open what it names.
 _CONTAINERS = (
     "asf,avi,dv,flv,h264,hevc,ivf,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mxf,ogg,yuv4mpegpipe"
 )
+_OPENING: dict[str, Any] = {"container_options": {"format_whitelist": _CONTAINERS}}
 
 
 class Frame(NamedTuple):
@@ -43,59 +37,54 @@ class Frame(NamedTuple):
 
 
 def is_clip(path: str) -> bool:
-    """Whether a file is a video or an animation rather than one image."""
+    """Return whether a file is a video or an animation rather than one image."""
     if not Path(path).is_file():  # A pipe can be read only once.
         return False
     head = read_file(path, SIGNATURE_BYTES)
     kind = image_format(head)
     if kind is None:
         return bool(head) and not has_image_suffix(path)
-    if kind in _ANIMATED:
-        # If it cannot be opened, `read_image` says what is wrong.
-        with suppress(Exception), PIL.Image.open(path) as picture:
-            return bool(getattr(picture, "is_animated", False))
-    return False
+    return kind in _ANIMATED and count_frames(read_file(path)) > 1
 
 
 def read_frames(path: str | Path) -> Iterator[Frame]:
-    """Each upright frame of a video or an animation, or the one of an image."""
+    """Yield each frame of a video or an animation as a player shows it, or the one of an image."""
     path = str(path)
     if not is_clip(path):
         return still_frames([path])
-    return _checked(path, _animation if image_format(read_file(path, SIGNATURE_BYTES)) else _video)
+    is_animation = image_format(read_file(path, SIGNATURE_BYTES))
+    return _checked(path, _animation(path) if is_animation else _video(path))
 
 
 def still_frames(paths: Iterable[str]) -> Iterator[Frame]:
     return (Frame(read_image(path, colour=True, side=None), DEFAULT_SECONDS) for path in paths)
 
 
-def _checked(path: str, reader: Callable[[str], Iterator[Frame]]) -> Iterator[Frame]:
+def _checked(path: str, frames: Iterator[Frame]) -> Iterator[Frame]:
     count = 0
-    try:
-        for frame in reader(path):
-            yield frame
-            count += 1
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-    except MemoryError:
-        raise
-    except Exception as error:  # Pillow's and FFmpeg's decoders raise dozens of kinds.
-        reason = getattr(error, "strerror", None) or error
-        fault = f"damaged at frame {count}" if count else "not an image or a video that can be read"
-        raise InputError(f"{path}: {fault} ({reason})") from error
-    if not count:
-        raise InputError(f"{path}: the file holds no frames of video")
+    with naming(path):
+        try:
+            for frame in frames:
+                yield frame
+                count += 1
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:  # Pillow's and FFmpeg's decoders raise dozens of kinds.
+            reason = getattr(error, "strerror", None) or error
+            unreadable = "not an image or a video that can be read"
+            fault = f"damaged at frame {count}" if count else unreadable
+            raise InputError(f"{fault} ({reason})") from error
+        if not count:
+            raise InputError("the file holds no frames of video")
 
 
 def _animation(path: str) -> Iterator[Frame]:
-    with PIL.Image.open(path) as picture:
-        for page in pages(picture):
-            check_size(*page.size)
-            image = to_levels(np.asarray(in_plain_mode(page, colour=True)))
-            yield Frame(image, page.info.get("duration", 0) / 1000 or DEFAULT_SECONDS)
+    for image, seconds in decode_frames(read_file(path)):
+        yield Frame(in_channels(image, colour=True), seconds or DEFAULT_SECONDS)
 
 
 def _video(path: str) -> Iterator[Frame]:
+    """imageio decodes. It tells nothing of turns, pixel shape or packets, so PyAV looks first."""
     try:
         import av
     except ImportError:
@@ -103,35 +92,51 @@ def _video(path: str) -> Iterator[Frame]:
             'not an image, and a video needs PyAV: run `pip install ".[video]"` in the checkout,'
             " or `pip install av`"
         ) from None
-    options: dict[str, Any] = {"container_options": {"format_whitelist": _CONTAINERS}}
-    if hasattr(av.container.Container, "metadata_errors"):
-        options["metadata_errors"] = "replace"  # Else an older PyAV refuses a title in Latin-1.
-    with Path(path).open("rb") as file, av.open(file, "r", **options) as container:
-        for stream in container.streams.video[:1]:
-            decoder = stream.codec_context
-            check_size(decoder.width or 1, decoder.height or 1)
-            decoder.thread_type = "AUTO"
-            seconds = float(1 / stream.guessed_rate) if stream.guessed_rate else DEFAULT_SECONDS
-            for frame in _decoded(container, stream):
-                image = frame.to_ndarray(format="rgb24")
-                yield Frame(np.rot90(image, round(frame.rotation / 90)), seconds)
+    with Path(path).open("rb") as file, av.open(file, "r", **_OPENING) as container:
+        first = _first_frame(container)
+        if first is None:
+            return
+        stream = container.streams.video[0]
+        seconds = float(1 / stream.guessed_rate) if stream.guessed_rate else DEFAULT_SECONDS
+        width = round(first.width * (stream.sample_aspect_ratio or 1))
+        check_size(width, first.height)
+        stretch = None if width == first.width else [("scale", f"{width}:{first.height}")]
+        turn = _display_turn(first)
+    with Path(path).open("rb") as file, iio.imopen(file, "r", plugin="pyav", **_OPENING) as video:
+        for image in video.iter(thread_type="AUTO", filter_sequence=stretch):
+            yield Frame(turned(image, *turn), seconds)
 
 
-def _decoded(container: "InputContainer", stream: "VideoStream") -> Iterator["VideoFrame"]:
-    """FFmpeg takes the end of half a download for the end of the video, so we compare."""
-    reached, stated = 0.0, _stated_seconds(container, stream)
+def _first_frame(container: "InputContainer") -> "VideoFrame | None":
+    """Also check the length: FFmpeg takes the end of half a download for the end of the video."""
+    if not container.streams.video:
+        return None
+    stream = container.streams.video[0]
+    check_size(stream.codec_context.width or 1, stream.codec_context.height or 1)
+    first, reached = None, 0.0
     for packet in container.demux():  # Sound too, since it may outlast the pictures.
         if packet.pts is not None and packet.time_base:
             reached = max(reached, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-        if packet.stream is stream:
-            yield from stream.decode(packet)
+        if first is None and packet.stream is stream:
+            first = next(iter(stream.decode(packet)), None)
+    stated = _stated_seconds(container)
     if reached < stated - MOST_MISSING:
         raise InputError(f"cut short: it ends after {reached:.1f} of its {stated:.1f} seconds")
+    return first
 
 
-def _stated_seconds(container: "InputContainer", stream: "VideoStream") -> float:
-    """The length in the header, or 0 for a format whose length is only estimated."""
-    kind = container.format.name.partition(",")[0]
+def _stated_seconds(container: "InputContainer") -> float:
+    """Return the length in the header, or 0 for a format whose length is only estimated."""
+    kind, stream = container.format.name.partition(",")[0], container.streams.video[0]
     if kind == "avi":
         return float(stream.frames * (stream.time_base or 0))
     return (container.duration or 0) / 1e6 if kind in ("mov", "matroska") else 0
+
+
+def _display_turn(frame: "VideoFrame") -> tuple[bool, bool, bool]:
+    """Return the arguments of `turned`. The matrix shows (x, y) at (ax + cy, bx + dy)."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    if matrix is None:
+        return False, False, False
+    a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32, 5).tolist()
+    return (True, b < 0, c < 0) if abs(b) > abs(a) else (False, d < 0, a < 0)

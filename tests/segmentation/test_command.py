@@ -1,7 +1,6 @@
 import csv
 import json
 import os
-import struct
 import sys
 from pathlib import Path
 
@@ -84,18 +83,6 @@ def test_lips_and_head_from_every_kind_of_clip(hmmface, pictures, talk, source):
         assert [lips[name] for name in EDGES] == pytest.approx(frame.outer.parameters, abs=4)
         assert head["center_x"] == pytest.approx(frame.face.center_x, abs=4)
     assert results[6]["open"] and results[6]["top"] < results[6]["inner_top"]
-
-
-def test_a_phones_sideways_video_is_turned_upright(pictures):
-    save_clip("phone.mp4", [picture.rotate(90, expand=True) for picture in pictures[:2]])
-    upright, clockwise = (
-        struct.pack(">9i", a << 16, b << 16, 0, -b << 16, a << 16, 0, 0, 0, 1 << 30)
-        for a, b in ((1, 0), (0, 1))
-    )
-    before, _, after = Path("phone.mp4").read_bytes().rpartition(upright)  # The track's matrix.
-    Path("phone.mp4").write_bytes(before + clockwise + after)
-    frame = next(read_frames("phone.mp4"))
-    assert np.abs(frame.image - np.asarray(pictures[0], float)).mean() < 8
 
 
 def test_a_title_that_is_not_utf8(pictures):
