@@ -77,13 +77,12 @@ def showing_compilation() -> Iterator[None]:
     """Tell a terminal why a first run is slow."""
 
     def announce() -> None:
-        compilation.compiling.on_start = silent
+        compilation.on_compile = None
         messages.print("Compiling kernels for this machine; later runs skip this.", style="dim")
 
-    silent = compilation.compiling.on_start
     if messages.is_terminal:
-        compilation.compiling.on_start = announce
+        compilation.on_compile = announce
     try:
         yield
     finally:
-        compilation.compiling.on_start = silent
+        compilation.on_compile = None

@@ -37,19 +37,19 @@ class Session:
         self._jobs, self._out, self._force, self._as_json = jobs, out, force, as_json
         self._datasets: dict[tuple[str, DatasetConfig, bool], Dataset] = {}
         self._reading = 0.0
-        self._compiled_before = compilation.loading.seconds
+        self._compiled_before = compilation.seconds
 
     def dataset(self, database: str, config: Config) -> Dataset:
         """The database as a config needs it, read once."""
         colour = recognizer_for(config).needs_colour
         key = database, config.dataset, colour
         if key not in self._datasets:
-            started = time.perf_counter() - compilation.loading.seconds
+            started = time.perf_counter() - compilation.seconds
             with console.progress(f"Reading {database}") as progress:
                 self._datasets[key] = load_dataset(
                     database, config.dataset, colour=colour, jobs=self._jobs, progress=progress
                 )
-            self._reading += time.perf_counter() - compilation.loading.seconds - started
+            self._reading += time.perf_counter() - compilation.seconds - started
         return self._datasets[key]
 
     def evaluate(
@@ -109,7 +109,7 @@ class Session:
 
     @property
     def overheads(self) -> Overheads:
-        return Overheads(self._reading, compilation.loading.seconds - self._compiled_before)
+        return Overheads(self._reading, compilation.seconds - self._compiled_before)
 
     def check_out(self) -> None:
         """Refuse before the work, not after it."""

@@ -1,27 +1,33 @@
-"""The one way that a kernel is compiled and cached."""
+"""Compile kernels with numba, and keep them in a cache that survives damage.
+
+numba trusts its cache: a truncated file raises, a zeroed block crashes the process, and a change
+to a callee in another file goes unnoticed. So each signature of each kernel has its own folder,
+named after all the source that it can reach, and a checksum that is verified before numba looks.
+"""
 
 import gc
 import hashlib
+import inspect
 import re
-from collections.abc import Callable
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable, Hashable
 from contextlib import suppress
-from functools import cache
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 import platformdirs
-from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 
 from hmmface_cli.kernels import compilation
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # These flags keep infinities and NaN meaningful, which `fastmath=True` does not.
-OPTIONS = {
+_OPTIONS = {
     "nogil": True,
     "error_model": "numpy",
     "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"},
@@ -29,83 +35,103 @@ OPTIONS = {
 }
 
 
-def kernel(function: Function, variant: str = "", *, allocates: bool = True) -> Function:
-    """Compile a function that Python calls, and cache it on disk.
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, when it is first called with each signature."""
+    compiled: dict[Hashable, Any] = {}
+    load = cache(lambda signature: _load(function, signature))
 
-    numba does not notice a change in a callee from another file, so the cache folder is named
-    after all the source that the kernel can reach. Processes that compile one function in two
-    ways at once can mix up its cache, so call it with fixed types, or name each `variant`.
-    A kernel that never `allocates` is spared the reference counting of its slices.
-    """
-    compiled = numba.njit(**OPTIONS, _nrt=allocates)(function)
-    chosen = numba.config.CACHE_DIR
-    root = Path(chosen or platformdirs.user_cache_path("hmmface") / "kernels")
-    digest = _source_digest(function.__module__.rpartition(".")[2])
-    numba.config.CACHE_DIR = str(root / (digest + variant))
-    with suppress(RuntimeError):  # With nowhere to write, compile in every process.
-        compiled._cache = _Cache(function)
-    numba.config.CACHE_DIR = chosen
-    return cast(Function, compiled)
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        if (kinds := _kinds(arguments)) not in compiled:
+            with compilation.loading():
+                compiled[kinds] = load(tuple(map(numba.typeof, arguments)))
+        return compiled[kinds](*arguments)
+
+    return cast(Function, call)
 
 
 def inline(function: Function) -> Function:
-    """Compile a function that only kernels call, into each of them.
-
-    It always counts references. Left to itself it would follow its first caller, and a later one
-    that counts them would free an array twice.
-    """
-    compiled = numba.njit(**OPTIONS, _nrt=True, forceinline=True, no_cpython_wrapper=True)(function)
+    """Compile a function that only kernels call, into each of them."""
+    compiled = numba.njit(**_OPTIONS, forceinline=True, no_cpython_wrapper=True)(function)
     return cast(Function, compiled)
 
 
-def by_precision(function: Function) -> dict[Any, Function]:
-    """A kernel that never allocates, for each of the dtypes float32 and float64."""
-    names = "float32", "float64"
-    return {np.dtype(name): kernel(function, name, allocates=False) for name in names}
-
-
 def plain(array: Any, dtype: Any = np.float64) -> Any:
-    """`array` as a kernel takes it: contiguous, writable and of one dtype."""
+    """Return `array` contiguous, writable and of one dtype, so that one signature serves."""
     array = np.ascontiguousarray(array, dtype)
     return array if array.flags.writeable else array.copy()
 
 
+def _kinds(values: tuple[Any, ...]) -> Hashable:
+    """Return what decides the numba types of `values`, far faster than `numba.typeof`."""
+    return tuple(
+        [
+            (value.dtype, value.ndim, value.flags.num)
+            if isinstance(value, np.ndarray)
+            else (_kinds(value) if isinstance(value, tuple) else type(value))
+            for value in values
+        ]
+    )
+
+
+def _load(function: Any, signature: tuple[Any, ...]) -> Any:
+    """Return the function compiled for one signature, from the cache if that is intact."""
+    folder = _cache_folder(function, signature)
+    if not (intact := _is_intact(folder)):
+        shutil.rmtree(folder, ignore_errors=True)
+        if compilation.on_compile:
+            compilation.on_compile()
+    usable = intact or not folder.exists()
+    dispatcher = _dispatcher(function, folder if usable else None)
+    with suppress(OSError):  # On a full disk the kernel is compiled, but not saved.
+        dispatcher.compile(signature)
+        if usable and not dispatcher.stats.cache_hits:
+            (folder / "checksum").write_bytes(_checksum(folder))
+    if not dispatcher.signatures:  # The cache could not even be read.
+        dispatcher = _dispatcher(function, None)
+        dispatcher.compile(signature)
+    gc.collect(1)  # Or the compiler's garbage would be collected during timed work.
+    return dispatcher
+
+
+def _dispatcher(function: Any, folder: Path | None) -> Any:
+    """Return a numba dispatcher that caches in `folder`, or nowhere if it cannot write there."""
+    chosen = numba.config.CACHE_DIR
+    try:
+        if folder is not None:
+            with suppress(OSError, RuntimeError):
+                folder.mkdir(parents=True, exist_ok=True)
+                tempfile.TemporaryFile(dir=folder).close()  # Or numba would cache elsewhere.
+                numba.config.CACHE_DIR = str(folder)
+                return numba.njit(**_OPTIONS, cache=True)(function)
+        return numba.njit(**_OPTIONS)(function)
+    finally:
+        numba.config.CACHE_DIR = chosen
+
+
+def _cache_folder(function: Any, signature: tuple[Any, ...]) -> Path:
+    source = Path(inspect.getfile(function))
+    constants = [cell.cell_contents for cell in function.__closure__ or ()]
+    key = source, _source_digest(source), constants, signature, numba.__version__, sys.version
+    root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_path("hmmface") / "kernels")
+    return root / f"{function.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}"
+
+
 @cache
-def _source_digest(module: str) -> str:
-    source = Path(__file__).with_name(f"{module}.py").read_text(encoding="utf-8")
-    imported = re.findall(r"^from hmmface_cli\.kernels\.(\w+) import", source, re.MULTILINE)
-    reachable = source + "".join(map(_source_digest, imported))
-    return hashlib.sha256(reachable.encode()).hexdigest()[:16]
+def _source_digest(path: Path) -> str:
+    """Return a digest of a module and of the kernel modules that it imports."""
+    source = path.read_text(encoding="utf-8")
+    names = re.findall(r"^from hmmface_cli\.kernels\.(\w+) import", source, re.MULTILINE)
+    imported = [_source_digest(Path(__file__).with_name(f"{name}.py")) for name in names]
+    return hashlib.sha256("".join([source, *imported]).encode()).hexdigest()
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """Loads machine code without first importing all of the compiler, a third of start-up."""
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        context.refresh = lambda: None  # numba holds its compiler lock meanwhile.
-        try:
-            return super().load_overload(signature, context)
-        finally:
-            del context.refresh
+def _is_intact(folder: Path) -> bool:
+    with suppress(OSError):
+        return (folder / "checksum").read_bytes() == _checksum(folder)
+    return False
 
 
-class _Listener(event.Listener):  # type: ignore[misc]
-    def __init__(self, span: compilation.Span) -> None:
-        self.span = span
-
-    def on_start(self, _: object) -> None:
-        self.span.enter()
-
-    def on_end(self, _: object) -> None:
-        self.span.leave()
-
-
-class _Tidier(_Listener):
-    def on_end(self, happening: object) -> None:
-        gc.collect(1)  # Or the compiler's garbage would be collected during timed work.
-        super().on_end(happening)
-
-
-event.register("numba:compiler_lock", _Listener(compilation.loading))
-event.register("numba:compile", _Tidier(compilation.compiling))
+def _checksum(folder: Path) -> bytes:
+    files = sorted(folder.glob("*/*.nb[ic]"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).digest()

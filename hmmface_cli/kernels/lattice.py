@@ -33,14 +33,9 @@ _NARROW = 20  # One lane of so few states has diagonals that are too short to ve
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-def specialised(make: Callable[[int], Function]) -> Callable[[int, Any], Function]:
-    """Compile `make(arithmetic)` when first needed, for each arithmetic and dtype of table."""
-
-    @cache
-    def variant(arithmetic: int, dtype: Any) -> Function:
-        return kernel(make(arithmetic), f"-{arithmetic}-{dtype}", allocates=False)
-
-    return variant
+def specialised(make: Callable[[int], Function]) -> Callable[[int], Function]:
+    """Make a kernel of `make(arithmetic)` for each arithmetic."""
+    return cache(lambda arithmetic: kernel(make(arithmetic)))
 
 
 def aligned(*shape: int) -> Floats:

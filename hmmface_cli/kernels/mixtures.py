@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from hmmface_cli.core.arrays import Floats, Integers
-from hmmface_cli.kernels.jit import by_precision, plain
+from hmmface_cli.kernels.jit import kernel, plain
 from hmmface_cli.kernels.logarithms import DOUBLE, SINGLE, Series, log_add
 
 NEGLIGIBLE_WEIGHT = 1e-14
@@ -16,11 +16,11 @@ def expand(points: Floats, *, full: bool) -> Floats:
     dtype, dimensions = np.result_type(points, np.float32), points.shape[1]
     squares = dimensions * (dimensions + 1) // 2 if full else dimensions
     terms = np.empty((len(points), 1 + dimensions + squares), dtype)
-    _expand[dtype](plain(points, dtype), full, terms)
+    _expand(plain(points, dtype), full, terms)
     return terms
 
 
-@by_precision
+@kernel
 def _expand(points: Floats, full: bool, terms: Floats) -> None:
     dimensions, one = np.uintp(points.shape[1]), np.uintp(1)
     for point in range(len(points)):
@@ -39,10 +39,10 @@ def _expand(points: Floats, full: bool, terms: Floats) -> None:
 def log_sum(terms: Floats, out: Floats) -> None:
     """log Σ exp over the first axis, of two or more, into `out`. Both must be contiguous."""
     series = SINGLE if terms.dtype == np.float32 else DOUBLE
-    _log_sum[terms.dtype](terms.reshape(len(terms), -1), series, out.reshape(-1))
+    _log_sum(terms.reshape(len(terms), -1), series, out.reshape(-1))
 
 
-@by_precision
+@kernel
 def _log_sum(terms: Floats, series: Series, total: Floats) -> None:
     for cell in range(len(total)):
         total[cell] = log_add(terms[0, cell], terms[1, cell], series)
@@ -61,7 +61,7 @@ def accumulate(
     monomials: (points, terms). coefficients and the result: (mixtures, components, terms).
     """
     sums = np.zeros(coefficients.shape)
-    _accumulate[monomials.dtype](
+    _accumulate(
         plain(monomials, monomials.dtype),
         plain(coefficients, monomials.dtype),
         plain(mixtures, np.intp),
@@ -72,7 +72,7 @@ def accumulate(
     return sums
 
 
-@by_precision
+@kernel
 def _accumulate(
     monomials: Floats,
     coefficients: Floats,

@@ -6,7 +6,7 @@ import numpy as np
 
 from hmmface_cli.core.arrays import Floats, Integers
 from hmmface_cli.kernels.batches import Lattice, Problem, run_forward
-from hmmface_cli.kernels.jit import by_precision
+from hmmface_cli.kernels.jit import kernel
 from hmmface_cli.kernels.lattice import VITERBI, arrivals
 
 
@@ -17,11 +17,11 @@ def viterbi(problem: Problem, starts: Floats, moves: Floats, path: Integers) -> 
     """
     scores = np.empty(len(problem.lengths))
     lattice = Lattice.fitting(problem)
-    _viterbi[problem.table.dtype](problem.plain(), lattice, starts, moves, path, scores)
+    _viterbi(problem.plain(), lattice, starts, moves, path, scores)
     return scores
 
 
-@by_precision
+@kernel
 def _viterbi(
     problem: Problem,
     lattice: Lattice,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from hmmface_cli.core.arrays import Booleans, Floats
-from hmmface_cli.kernels.jit import by_precision, inline, plain
+from hmmface_cli.kernels.jit import inline, kernel, plain
 
 _UNDERFLOW = -700.0
 
@@ -17,12 +17,12 @@ def below_peaks(values: Floats) -> tuple[Floats, Floats, Booleans]:
     """
     table = plain(values, values.dtype).reshape(*values.shape[:2], -1)
     gaps, extremes = np.empty(table.shape), np.empty((2, len(table), table.shape[2]))
-    _below_peaks[table.dtype](table, gaps, *extremes)
+    _below_peaks(table, gaps, *extremes)
     peaks, deepest = extremes.reshape(2, len(values), *values.shape[2:])
     return gaps.reshape(values.shape), peaks, deepest < _UNDERFLOW
 
 
-@by_precision
+@kernel
 def _below_peaks(table: Floats, gaps: Floats, peaks: Floats, deepest: Floats) -> None:
     rows, states, models = table.shape
     for row in range(rows):

@@ -34,7 +34,7 @@ def forward_backward(
     also is below its `least` log-likelihood.
     """
     lattice, scores = Lattice.fitting(problem), np.empty(len(weights))
-    _forward_backward(arithmetic, problem.table.dtype)(
+    _forward_backward(arithmetic)(
         problem.plain(),
         plain(weights),
         plain(least),

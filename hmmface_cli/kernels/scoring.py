@@ -43,7 +43,7 @@ def score(
     scores = np.empty((len(bounds) - 1, int(exits.max()) + 1, models))
     diagonals = aligned(*transitions.shape[1:], models)
     diagonals[:] = transitions.transpose(1, 2, 0)
-    _score(arithmetic, table.dtype)(
+    _score(arithmetic)(
         plain(start.T).ravel(),
         diagonals.reshape(-1, states * models),
         plain(exits, np.intp),

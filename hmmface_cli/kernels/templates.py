@@ -35,14 +35,20 @@ def _sum_up_to(sums: Floats, row: int, x: float) -> float:
     return total
 
 
-@kernel
-def enclosed(sums: Floats, parameters: Floats, profile: Floats) -> float:
+@inline
+def _enclosed(sums: Floats, parameters: Floats, profile: Floats) -> float:
     """The map's sum inside a template, from its running `sums`: (rows, columns + 1)."""
     total = 0.0
     for row in range(max(int(parameters[1]), 0), min(int(np.ceil(parameters[3])), len(sums))):
         start, stop, share = _span(parameters, profile, row)
         total += share * (_sum_up_to(sums, row, stop) - _sum_up_to(sums, row, start))
     return total
+
+
+@kernel
+def enclosed(sums: Floats, parameters: Floats, profile: Floats) -> float:
+    """The map's sum inside a template, for callers outside a kernel."""
+    return _enclosed(sums, parameters, profile)
 
 
 @kernel
@@ -68,7 +74,7 @@ def _energy(
     for index in range(count):
         if not limits[0, index] <= parameters[index] <= limits[1, index]:
             return np.inf
-    energy = -enclosed(sums, parameters, profile)
+    energy = -_enclosed(sums, parameters, profile)
     for spring in range(len(springs)):
         stretch = -springs[spring, count]
         for index in range(count):

@@ -92,9 +92,8 @@ def test_times_include_reused_features_but_no_waiting_or_compiling(monkeypatch, 
 
     def compiling_fit(self, background):
         time.sleep(0.03)
-        compilation.loading.enter()
-        spend(0.03)
-        compilation.loading.leave()
+        with compilation.loading():
+            spend(0.03)
         return fit(self, background)
 
     monkeypatch.setattr(NearestPixel, "extract", costly_describe)
