@@ -67,7 +67,7 @@ class Bank(NamedTuple):
             parts.append(Paths(scores, states, table.logarithms()[rows, states]))
         return Paths(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def evidence(
+    def e_step(
         self,
         sequences: Sequences,
         owners: Integers,

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmface_cli.config.choices import Topology
 from hmmface_cli.core.arrays import Floats, Integers, stored
+from hmmface_cli.hmm.settings import Topology
 
 
 @stored("chains")

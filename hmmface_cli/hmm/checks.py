@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hmmface_cli.config.choices import MAX_SYMBOLS
 from hmmface_cli.core.arrays import Floats
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.densities.mixtures import Mixtures
 from hmmface_cli.hmm.sequences import Sequences
+from hmmface_cli.hmm.settings import MAX_SYMBOLS
 
 _LARGEST_VALUE = 1e100
 

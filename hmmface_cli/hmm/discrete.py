@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmface_cli.core.arrays import Floats, Integers, stored
-from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences, Table
+from hmmface_cli.hmm.settings import Training
 from hmmface_cli.kernels.jit import plain
 from hmmface_cli.kernels.lattice import aligned
 from hmmface_cli.kernels.symbols import fill_table, normalise, number_symbols

@@ -8,8 +8,8 @@ import numpy as np
 from hmmface_cli.core.arrays import Floats, Integers
 from hmmface_cli.core.indices import chunks
 from hmmface_cli.hmm.bank import Bank
-from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences
+from hmmface_cli.hmm.settings import Training
 
 Criterion: TypeAlias = Callable[[Floats, Integers], tuple[float, Floats]]
 """From (sequences, models) scores and their owners to an objective and its gradient."""
@@ -67,7 +67,7 @@ def refine(
         weights, total = pull[chosen, models], np.zeros(())
         for run in chunks(len(chosen), _COPIES_AT_ONCE * len(owners)):
             copies = sequences.select(chosen[run])
-            total = total + bank.evidence(copies, models[run], weights=weights[run]).statistics
+            total = total + bank.e_step(copies, models[run], weights=weights[run]).statistics
         return total
 
     if bank.structure.shape[0] == 1:

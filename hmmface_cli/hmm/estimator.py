@@ -6,10 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from pydantic import Field
 
-from hmmface_cli.config.choices import MAX_FULL_DIMENSIONS, Algorithm, Covariance, Start, Topology
-from hmmface_cli.config.section import validate
-from hmmface_cli.config.sequences import SequenceSettings
+from hmmface_cli.config.section import Section, validate
 from hmmface_cli.core.arrays import Floats, Integers, take
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.densities.mixtures import Mixtures
@@ -18,11 +17,36 @@ from hmmface_cli.hmm.chains import Chains
 from hmmface_cli.hmm.checks import checked_distributions, checked_mixtures, checked_sequences
 from hmmface_cli.hmm.discrete import Discrete
 from hmmface_cli.hmm.gaussian import Gaussian
-from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences
+from hmmface_cli.hmm.settings import (
+    MAX_COMPONENTS,
+    MAX_FULL_DIMENSIONS,
+    MAX_ITERATIONS,
+    MAX_STATES,
+    MAX_SYMBOLS,
+    Algorithm,
+    Covariance,
+    Start,
+    Topology,
+    Training,
+)
 from hmmface_cli.hmm.starts import discrete_start, gaussian_start
 from hmmface_cli.hmm.structure import Linear
 from hmmface_cli.hmm.training import Trained, train
+
+
+class SequenceSettings(Section):
+    states: int = Field(ge=1, le=MAX_STATES)
+    topology: Topology
+    start: Start
+    algorithm: Algorithm
+    max_iterations: int = Field(ge=0, le=MAX_ITERATIONS)
+    tolerance: float = Field(ge=0)
+    symbols: int | None = Field(ge=1, le=MAX_SYMBOLS)
+    emission_floor: float = Field(ge=0, le=1)
+    components: int = Field(ge=1, le=MAX_COMPONENTS)
+    covariance: Covariance
+    relative_variance_floor: float = Field(ge=1e-12)
 
 
 @dataclass(kw_only=True, eq=False)

@@ -11,8 +11,8 @@ from hmmface_cli.core.arrays import Floats, Integers, stored
 from hmmface_cli.core.indices import runs_of
 from hmmface_cli.densities.estimation import estimate
 from hmmface_cli.densities.mixtures import Mixtures, Polynomials, monomials
-from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences, Table
+from hmmface_cli.hmm.settings import Training
 from hmmface_cli.kernels.mixtures import accumulate
 
 CELLS_AT_ONCE = 1 << 20

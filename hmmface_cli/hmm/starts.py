@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from hmmface_cli.config.choices import Start
 from hmmface_cli.core.arrays import Floats, Integers
 from hmmface_cli.core.indices import runs_of
 from hmmface_cli.densities.estimation import split, standard
@@ -10,8 +9,8 @@ from hmmface_cli.densities.kmeans import kmeans, nearest
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.discrete import Discrete
 from hmmface_cli.hmm.gaussian import Gaussian
-from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences
+from hmmface_cli.hmm.settings import Start, Training
 from hmmface_cli.hmm.structure import Structure
 
 _POOLED_SHARE = 0.01

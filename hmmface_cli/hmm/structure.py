@@ -4,12 +4,12 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from hmmface_cli.config.choices import Topology
 from hmmface_cli.core.arrays import Floats, Integers, stored
 from hmmface_cli.hmm.chains import Chains
 from hmmface_cli.hmm.embedded import Embedded
 from hmmface_cli.hmm.inference import Expectation, Spans, best_paths, likelihoods, posteriors
 from hmmface_cli.hmm.sequences import Sequences, Table
+from hmmface_cli.hmm.settings import Topology
 
 
 @stored("linear")

@@ -6,8 +6,8 @@ import numpy as np
 
 from hmmface_cli.core.arrays import Floats, Integers, leaves, take
 from hmmface_cli.hmm.bank import Bank
-from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences
+from hmmface_cli.hmm.settings import Training
 
 
 class Trained(NamedTuple):
@@ -27,7 +27,7 @@ def train(
     history = np.full((options.iterations, models), np.nan)
     active = np.bincount(owners, minlength=models) > 0
     for iteration in range(options.iterations):
-        scores, counts, statistics = bank.evidence(sequences, owners, best_path=options.best_path)
+        scores, counts, statistics = bank.e_step(sequences, owners, best_path=options.best_path)
         history[iteration, active] = np.bincount(owners, scores, models)[active]
 
         # A model without evidence is left as it is, so one that has stopped needs no more care.

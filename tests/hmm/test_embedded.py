@@ -53,7 +53,7 @@ def test_recursions_agree_with_every_path(seed, sizes):
     for best_path, combine in [(False, logsumexp), (True, max)]:
         expected = np.array([[combine(list(one.values())) for one in row] for row in paths])
         np.testing.assert_allclose(bank.score(sequences, best_path=best_path), expected)
-        evidence = bank.evidence(sequences, np.arange(2), best_path=best_path)
+        evidence = bank.e_step(sequences, np.arange(2), best_path=best_path)
         np.testing.assert_allclose(evidence.scores, expected.diagonal())
 
     decoded = take(bank, slice(1, 2)).decode(sequences).states.reshape(2, -1)
@@ -65,6 +65,4 @@ def test_recursions_agree_with_every_path(seed, sizes):
         total = logsumexp(list(paths[model][model].values()))
         for states, score in paths[model][model].items():
             np.add.at(emitted[model], (grid.ravel(), states), np.exp(score - total))
-    np.testing.assert_allclose(
-        bank.evidence(sequences, np.arange(2)).statistics, emitted, atol=1e-9
-    )
+    np.testing.assert_allclose(bank.e_step(sequences, np.arange(2)).statistics, emitted, atol=1e-9)

@@ -66,7 +66,7 @@ def test_an_emission_too_small_to_hold_still_counts():
     models, steps = two_gaussians([0.5, 0.5], [[1, 0], [0.5, 0.5]], 40), [[0.0, 35, 35]]
     exact = models.score(steps, best_path=True)[0]  # One path outweighs all the others.
     assert models.score(steps)[0] == pytest.approx(exact)
-    evidence = models._bank.evidence(models._encoded(steps), np.zeros(1, int))
+    evidence = models._bank.e_step(models._encoded(steps), np.zeros(1, int))
     assert evidence.scores == pytest.approx(exact)
     assert evidence.statistics[..., 0].ravel() == pytest.approx([0, 3])
 
@@ -75,7 +75,7 @@ def test_an_emission_too_small_to_hold_still_counts():
 def test_an_outlier_where_the_lattice_is_rescaled_loses_no_counts(outlier):
     models, steps = two_gaussians([1, 0], [[0.9, 0.1], [0, 1]], 15), np.repeat([0.0, 15], [60, 20])
     steps[outlier] = 0
-    evidence = models._bank.evidence(models._encoded([steps]), np.zeros(1, int))
+    evidence = models._bank.e_step(models._encoded([steps]), np.zeros(1, int))
     assert evidence.statistics[..., 0].ravel() == pytest.approx([60, 20])
 
 

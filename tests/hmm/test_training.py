@@ -9,8 +9,8 @@ from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.discrete import Discrete
 from hmmface_cli.hmm.discriminative import corrective, mutual_information, refine
 from hmmface_cli.hmm.embedded import Embedded
-from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences
+from hmmface_cli.hmm.settings import Training
 from hmmface_cli.hmm.starts import discrete_start, gaussian_start
 from hmmface_cli.hmm.structure import Linear
 from hmmface_cli.hmm.training import adapt, train

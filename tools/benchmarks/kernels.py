@@ -10,8 +10,8 @@ from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.evaluation.evaluation import evaluate
 from hmmface_cli.features.quantization import Levels
 from hmmface_cli.hmm.bank import Bank
-from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences
+from hmmface_cli.hmm.settings import Training
 from hmmface_cli.hmm.starts import discrete_start
 from hmmface_cli.hmm.structure import Linear
 from hmmface_cli.hmm.training import train

@@ -16,8 +16,8 @@ from hmmface_cli.features.gabor import gabor_magnitudes
 from hmmface_cli.features.vectors import flattened, unit_length
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.embedded import Embedded, regions
-from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences
+from hmmface_cli.hmm.settings import Training
 from hmmface_cli.hmm.starts import gaussian_start
 from hmmface_cli.hmm.training import train
 from hmmface_cli.preprocessing.lighting import log_intensity, standardized

@@ -5,7 +5,6 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveInt, model_validator
 
-from hmmface_cli.config.choices import MAX_ITERATIONS, MAX_STATES
 from hmmface_cli.config.section import AnyCase, Listed, Section
 from hmmface_cli.features.extraction import (
     MAX_VALUES_PER_IMAGE,
@@ -14,6 +13,7 @@ from hmmface_cli.features.extraction import (
     FeaturesConfig,
     WindowedConfig,
 )
+from hmmface_cli.hmm.settings import MAX_ITERATIONS, MAX_STATES
 
 MAX_SUPERVECTOR = 32_768
 

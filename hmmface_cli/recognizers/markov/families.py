@@ -4,13 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmface_cli.config.choices import Start
 from hmmface_cli.core.arrays import Floats, Integers, stored
 from hmmface_cli.features.quantization import Codebook, Levels
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.discrete import Discrete
-from hmmface_cli.hmm.options import Training
 from hmmface_cli.hmm.sequences import Sequences
+from hmmface_cli.hmm.settings import Start, Training
 from hmmface_cli.hmm.starts import discrete_start, gaussian_start
 from hmmface_cli.hmm.structure import Structure
 from hmmface_cli.recognizers.markov.settings import MarkovConfig

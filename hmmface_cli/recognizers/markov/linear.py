@@ -6,9 +6,9 @@ from typing import Annotated, Self
 import numpy as np
 from pydantic import PositiveInt, model_validator
 
-from hmmface_cli.config.choices import Topology
 from hmmface_cli.config.section import AnyCase
 from hmmface_cli.core.arrays import Integers
+from hmmface_cli.hmm.settings import Topology
 from hmmface_cli.hmm.structure import Linear
 from hmmface_cli.recognizers.markov.paper import MarkovRecognizer
 from hmmface_cli.recognizers.markov.settings import EmissionsConfig, MarkovConfig

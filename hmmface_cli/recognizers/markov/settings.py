@@ -8,7 +8,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
 from hmmface_cli.config.base import Config, unless
-from hmmface_cli.config.choices import (
+from hmmface_cli.config.section import AnyCase, Section, listed
+from hmmface_cli.core.errors import InputError
+from hmmface_cli.features.extraction import WindowedConfig
+from hmmface_cli.features.svd import PAPER_COEFFICIENTS
+from hmmface_cli.hmm.settings import (
     MAX_COMPONENTS,
     MAX_FULL_DIMENSIONS,
     MAX_ITERATIONS,
@@ -19,10 +23,6 @@ from hmmface_cli.config.choices import (
     Start,
     Tying,
 )
-from hmmface_cli.config.section import AnyCase, Section, listed
-from hmmface_cli.core.errors import InputError
-from hmmface_cli.features.extraction import WindowedConfig
-from hmmface_cli.features.svd import PAPER_COEFFICIENTS
 
 MAX_CODEBOOK = 4096
 DEFAULT_CODEBOOK = 256
