@@ -62,7 +62,7 @@ def plain(array: Any, dtype: Any = np.float64) -> Any:
     return array if array.flags.writeable else array.copy()
 
 
-def _kinds(values: tuple[Any, ...]) -> Hashable:
+def _kinds(values: tuple[Any, ...]) -> tuple[Any, ...]:
     """Return what decides the numba types of `values`, far faster than `numba.typeof`."""
     return tuple(
         [
