@@ -14,9 +14,8 @@ if TYPE_CHECKING:
     from hmmface_cli.config.loading import load_config as load_config
     from hmmface_cli.core.errors import InputError as InputError
     from hmmface_cli.core.registry import load_plugin as load_plugin
+    from hmmface_cli.datasets.arrays import dataset_from_arrays as dataset_from_arrays
     from hmmface_cli.datasets.dataset import Dataset as Dataset
-    from hmmface_cli.datasets.entries import image_files as image_files
-    from hmmface_cli.datasets.memory import dataset_from_arrays as dataset_from_arrays
     from hmmface_cli.densities.mixtures import Mixtures as Mixtures
     from hmmface_cli.features.extraction import feature as feature
     from hmmface_cli.gallery.decisions import Match as Match
@@ -26,6 +25,7 @@ if TYPE_CHECKING:
     from hmmface_cli.gallery.model_file import save_model as save_model
     from hmmface_cli.gallery.model_file import update_model as update_model
     from hmmface_cli.hmm.estimator import HiddenMarkovModels as HiddenMarkovModels
+    from hmmface_cli.io.folders import image_files as image_files
     from hmmface_cli.recognizers.recognizer import Recognizer as Recognizer
     from hmmface_cli.recognizers.recognizer import recognizer as recognizer
     from hmmface_cli.recognizers.samples import Samples as Samples
@@ -45,8 +45,8 @@ _MODULES = {
     "Match": "gallery.decisions",
     "Mixtures": "densities.mixtures",
     "Verdict": "gallery.decisions",
-    "dataset_from_arrays": "datasets.memory",
-    "image_files": "datasets.entries",
+    "dataset_from_arrays": "datasets.arrays",
+    "image_files": "io.folders",
     "load_config": "config.loading",
     "load_dataset": "api.training",
     "load_model": "gallery.model_file",

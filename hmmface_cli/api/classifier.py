@@ -11,7 +11,7 @@ from hmmface_cli.config.loading import Source, load_config
 from hmmface_cli.config.presets import DEFAULT_PRESET
 from hmmface_cli.core.arrays import Floats
 from hmmface_cli.core.errors import InputError
-from hmmface_cli.datasets.memory import dataset_from_arrays, person_name
+from hmmface_cli.datasets.arrays import dataset_from_arrays, person_name
 from hmmface_cli.gallery.face_model import FaceModel
 from hmmface_cli.gallery.sources import Sources
 from hmmface_cli.recognizers.recognizer import recognizer_for

@@ -12,7 +12,7 @@ from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.core.errors import naming
 from hmmface_cli.datasets.dataset import Dataset
-from hmmface_cli.datasets.loading import digests_in_full, load_dataset
+from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.evaluation.evaluation import evaluate, evaluate_model
 from hmmface_cli.evaluation.provenance import provenance
 from hmmface_cli.evaluation.results import Overheads, Result
@@ -95,8 +95,7 @@ class Session:
         with naming(origin) if inherited else nullcontext():
             dataset, aliases = self.dataset(database, config), None
             if not model.digests.issubset(dataset.digests):
-                colour = model.gallery.recognizer.needs_colour
-                aliases = digests_in_full(database, config.dataset, dataset, colour=colour)
+                aliases = dataset.digests_as_arrays
             return evaluate_model(
                 model,
                 dataset,

@@ -16,7 +16,7 @@ from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import parallel_map
 from hmmface_cli.core.files import check_apart
 from hmmface_cli.core.outputs import DOCUMENT
-from hmmface_cli.datasets.entries import image_files
+from hmmface_cli.io.folders import image_files
 from hmmface_cli.io.images import read_picture
 from hmmface_cli.io.video import Frame, is_clip, read_frames, still_frames
 from hmmface_cli.reports.destinations import listed_files

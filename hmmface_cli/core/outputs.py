@@ -1,9 +1,17 @@
-"""The list of its own files that a results folder keeps, so that nothing takes them for input."""
+"""How hmmface knows the files that it wrote, so that it does not take them for input."""
 
 import json
 from contextlib import suppress
 
 DOCUMENT = "results.json"
+MARK = "Written by hmmface"
+"""Text in the metadata of each picture, within its first `MARK_BYTES` bytes."""
+MARK_BYTES = 1024
+
+
+def is_marked(head: bytes) -> bool:
+    """Return whether a picture's first bytes hold the mark, or the title of an explanation."""
+    return MARK.encode() in head or b"hmmface explain" in head
 
 
 def listed_in(document: bytes, *keys: str) -> set[str]:

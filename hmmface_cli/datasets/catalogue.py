@@ -1,6 +1,7 @@
 """The databases and models that have names, and where they are on this machine."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,12 +43,31 @@ class Database(NamedTuple):
     """`Dataset.digest` of the whole database, which vouches for archives that have no checksum."""
     page: str | None = None
     """Where people get it by hand, if there is no archive to download."""
+    lists: Mapping[str, File] = {}
+    """Its lists of pairs by name, starting with the one on which it is tested."""
 
 
 _ORL_SHA256 = "509d763bd2276aa054d260d7f1000e8be212738134f2f83d8ff13bc2adf1c8ec"
 _YALE_B_SHA256 = "8bbabf3836d077d60626c9ee3c54c2d2851a8d2c15c8b7e13b9bc162e86ea573"
 _YALE_B_URL = "http://vision.ucsd.edu/extyaleb/CroppedYaleBZip/CroppedYale.zip"
 _YUNET = "face_detection_yunet_2023mar.onnx"
+_LFW_SHA256 = "055f7d9c632d7370e6fb4afc7468d40f970c34a80d4c6f50ffec63f5a8d536c0"
+_FIGSHARE = "https://ndownloader.figshare.com/files"
+_LFW_MIRROR = (
+    "https://raw.githubusercontent.com/umass-vis-lfw/umass-vis-lfw.github.io/"
+    "2a620cd8cceb10430f8c7012fe9fa5f0837759e9"
+)
+_LFW_LISTS = {
+    "pairs.txt": (5976006, "ea42330c62c92989f9d7c03237ed5d591365e89b3e649747777b70e692dc1592"),
+    "pairsDevTrain.txt": (
+        5976012,
+        "1d454dada7dfeca0e7eab6f65dc4e97a6312d44cf142207be28d688be92aabfa",
+    ),
+    "pairsDevTest.txt": (
+        5976009,
+        "7cb06600ea8b2814ac26e946201cdb304296262aad67d046a16a7ec85d0ff87c",
+    ),
+}
 
 MODELS = {
     "yunet": File(
@@ -119,6 +139,24 @@ DATABASES = {
             Source(_YALE_B_URL, _YALE_B_SHA256),
         ),
     ),
+    "lfw": Database(
+        "Labeled Faces in the Wild",
+        people=5749,
+        images=13233,
+        sources=(
+            Source(f"{_FIGSHARE}/5976018", _LFW_SHA256),
+            Source(
+                "https://codeload.github.com/theJamesChen/LFW-ComputerVision/zip/"
+                "66f64b087e19f1d5961ea82f0670a791b9428ad3",
+                within="lfw",
+            ),
+        ),
+        digest="d15ee7c812d8095ffe7324763e4ad1553d49605ed77f7897f7df54adc972dc31",
+        lists={
+            name: File(name, sha256, (f"{_FIGSHARE}/{number}", f"{_LFW_MIRROR}/{name}"))
+            for name, (number, sha256) in _LFW_LISTS.items()
+        },
+    ),
     "cuhk": Database(
         "CUHK photos and sketches",
         people=188,
@@ -164,4 +202,6 @@ def locate(name: str) -> Path | None:
 
 
 def _holds_files(folder: Path) -> bool:
-    return folder.is_dir() and any(path.name[0] != "." for path in folder.iterdir())
+    return folder.is_dir() and any(
+        path.name[0] != "." and path.name not in _LFW_LISTS for path in folder.iterdir()
+    )

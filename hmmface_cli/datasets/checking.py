@@ -9,13 +9,10 @@ from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import Progress
 from hmmface_cli.datasets.catalogue import database_name
-from hmmface_cli.datasets.dataset import image_digest
-from hmmface_cli.datasets.items import Item
-from hmmface_cli.datasets.loading import listed
-from hmmface_cli.datasets.protocols import unmatched
-from hmmface_cli.datasets.reading import read_each
-from hmmface_cli.datasets.twins import photographs
-from hmmface_cli.io.images import Picture
+from hmmface_cli.datasets.duplicates import Fingerprint, duplicate_groups, fingerprint
+from hmmface_cli.datasets.listing import Item, unmatched
+from hmmface_cli.datasets.loading import list_dataset
+from hmmface_cli.io.images import LazyImages, load_picture, read_each
 
 
 class Fault(NamedTuple):
@@ -51,39 +48,48 @@ def check_dataset(
     source: str | Path, config: DatasetConfig, *, jobs: int = 1, progress: Progress | None = None
 ) -> Findings:
     """Read every image of a database, going on past the damaged ones."""
-    with listed(source, config, progress) as listing:
-        outcomes = read_each(listing.items, _try, jobs, progress)
-    tried = zip(listing.items, outcomes, strict=True)
-    items = [item for item, outcome in tried if isinstance(outcome, Picture)]
-    pictures = [outcome for outcome in outcomes if isinstance(outcome, Picture)]
-    images = [picture.image for picture in pictures]
-    digests = list(map(image_digest, images))
-    twins = _groups(photographs(images, digests).tolist()) if images else []
+    listing = list_dataset(source, config, progress)
+    items, fingerprints, damaged, sizes = [], [], [], Counter[tuple[int, int]]()
+    outcomes = zip(listing.items, read_each(_examine, listing.items, jobs), strict=True)
+    for done, (item, outcome) in enumerate(outcomes, 1):
+        if isinstance(outcome, Fault):
+            damaged.append(outcome)
+        else:
+            items.append(item)
+            fingerprints.append(outcome[0])
+            sizes[outcome[1]] += 1
+        if progress:
+            progress(done, len(listing.items))
+    images = LazyImages([item.source for item in items])
+    digests = [each.digest for each in fingerprints]
+    copies = _groups(duplicate_groups(fingerprints, images).tolist()) if items else []
     return Findings(
         name=database_name(source) or str(source),
         synthetic=listing.synthetic,
         images_by_person=Counter(item.person for item in items),
-        sizes=dict(Counter((each.width, each.height) for each in pictures).most_common()),
+        sizes=dict(sizes.most_common()),
         skipped=listing.skipped,
-        damaged=[outcome for outcome in outcomes if isinstance(outcome, Fault)],
+        damaged=damaged,
         unmatched=[Fault(item.name, problem) for item, problem in unmatched(listing)],
         duplicates=[[items[index].name for index in group] for group in _groups(digests)],
         near_duplicates=[
             [items[index].name for index in group]
-            for group in twins
+            for group in copies
             if len({digests[index] for index in group}) > 1
         ],
         conflicts=[
             [(items[index].name, items[index].person) for index in group]
-            for group in twins
+            for group in copies
             if len({items[index].person for index in group}) > 1
         ],
     )
 
 
-def _try(item: Item) -> Picture | Fault:
+def _examine(item: Item) -> tuple[Fingerprint, tuple[int, int]] | Fault:
+    """Return an image's fingerprint and its width and height, or why it cannot be read."""
     try:
-        return item.read(False)
+        image, width, height = load_picture(item.source)
+        return fingerprint(image), (width, height)
     except InputError as error:
         return Fault(item.name, str(error).rpartition(f"{Path(item.name).name}: ")[2])
 

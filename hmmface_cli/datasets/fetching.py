@@ -5,7 +5,7 @@ import os
 import tempfile
 import zipfile
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -14,13 +14,12 @@ from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import Progress
 from hmmface_cli.core.files import read_file, replacing
 from hmmface_cli.datasets import catalogue
-from hmmface_cli.datasets.archives import archive_entries
 from hmmface_cli.datasets.catalogue import DATABASES, MODELS, Database, File, Source
-from hmmface_cli.datasets.entries import is_image
 from hmmface_cli.datasets.folders import files_listing
-from hmmface_cli.datasets.items import in_order
-from hmmface_cli.datasets.reading import read_dataset
+from hmmface_cli.datasets.listing import in_order, read_dataset
+from hmmface_cli.io.archives import Archive
 from hmmface_cli.io.downloads import download
+from hmmface_cli.io.folders import is_image
 
 
 def fetch(name: str, progress: Progress | None = None) -> Path:
@@ -56,6 +55,14 @@ def fetch(name: str, progress: Progress | None = None) -> Path:
         source = database.sources[0] if database.sources else Source(str(database.page))
         raise InputError(f"{_missing(name, name, source, failure)} --db demo needs no download.")
     return folder
+
+
+def fetch_list(name: str, file: str, progress: Progress | None = None) -> Path:
+    """Return a list of pairs that belongs to a named database, downloading it if need be."""
+    for folder in catalogue.folders(name):
+        if (folder / file).is_file():
+            return folder / file
+    return _fetch_file(name, DATABASES[name].lists[file], progress)
 
 
 def _fetch_file(name: str, file: File, progress: Progress | None) -> Path:
@@ -98,8 +105,8 @@ def _missing(what: str, name: str, source: Source, reason: str) -> str:
 
 def _repack(archive: Path, source: Source, database: Database, target: Path) -> None:
     """Check the images, and store them in one uncompressed zip, which is quick to read."""
-    with ExitStack() as resources:
-        entries = archive_entries(archive, resources)
+    with closing(Archive(archive)) as opened:
+        entries = opened.entries()
         if source.within:
             entries = [entry for entry in entries if f"/{source.within}/" in f"/{entry.name}"]
         if source.flatten:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from hmmface_cli.core.errors import InputError
-from hmmface_cli.datasets.entries import YALE_NAME, Entry
-from hmmface_cli.datasets.items import Item, file_item
+from hmmface_cli.datasets.listing import Item, file_item
+from hmmface_cli.io.folders import YALE_NAME, Entry
 
 _YALE_B_NAME = re.compile(r"(yaleB\d+)_P\d\d(A[+-]\d{3}E[+-]\d\d)", re.IGNORECASE)
 _YALE_B_SPARE = re.compile(r"yaleB\d+_P\d\d(_Ambient|.*\.bad)", re.IGNORECASE)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.files import read_file
-from hmmface_cli.datasets.entries import Entry
-from hmmface_cli.datasets.items import (
+from hmmface_cli.datasets.arrays import person_name
+from hmmface_cli.datasets.listing import (
     ROLE_WORDS,
     TEST_ROLES,
     VALIDATION_WORDS,
@@ -19,8 +19,8 @@ from hmmface_cli.datasets.items import (
     file_item,
     roles_of,
 )
-from hmmface_cli.datasets.memory import person_name
-from hmmface_cli.datasets.spreadsheet import (
+from hmmface_cli.io.folders import Entry
+from hmmface_cli.io.tables import (
     FILE_HEADINGS,
     PERSON_HEADINGS,
     ROLE_HEADINGS,
@@ -49,7 +49,7 @@ def csv_listing(path: Path) -> Listing:
         if address is None:
             raise InputError(f"{path}, line {line}: no such image: {file}")
         parts = tuple(part for part in re.split(r"[/\\]", file) if part != ".")
-        entry = Entry(parts, address, partial(read_file, address))
+        entry = Entry(parts, address, partial(read_file, Path(address).absolute()))
         if (entry.name, person) in items:
             raise InputError(f"{path}, line {line}: {file} is listed twice")
         items[entry.name, person] = file_item(person, entry)._replace(role=roles.get(line))

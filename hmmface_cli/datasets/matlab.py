@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.core.errors import InputError, naming
 from hmmface_cli.core.files import read_file
-from hmmface_cli.datasets.items import Listing
-from hmmface_cli.datasets.memory import array_listing
+from hmmface_cli.datasets.arrays import array_listing
+from hmmface_cli.datasets.listing import Listing
 
 MAX_VALUES = 500_000_000
 

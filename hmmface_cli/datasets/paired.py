@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.core.errors import InputError
-from hmmface_cli.datasets.entries import Entry
-from hmmface_cli.datasets.items import TEST_ROLES, Item, Listing, Role, file_item, roles_of
 from hmmface_cli.datasets.layouts import labelled, numbered_name
+from hmmface_cli.datasets.listing import TEST_ROLES, Item, Listing, Role, file_item, roles_of
+from hmmface_cli.io.folders import Entry
 
 _SET = r"([ _-]?(data|set|images?|imgs?|faces|photos))?"
 _GALLERY = re.compile(r"(gallery|train(ing)?|enroll?(ment)?)" + _SET, re.IGNORECASE)

@@ -2,22 +2,22 @@
 
 import unicodedata
 from collections import defaultdict
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import get_args
 
 import numpy as np
 
 from hmmface_cli.core.errors import InputError, naming
 from hmmface_cli.datasets.dataset import Dataset, Split
-from hmmface_cli.datasets.items import ROLE_WORDS, Role
-from hmmface_cli.datasets.spreadsheet import FILE_HEADINGS, ROLE_HEADINGS, read_columns
-from hmmface_cli.io.images import without_image_suffix
+from hmmface_cli.datasets.listing import ROLE_WORDS, Role
+from hmmface_cli.datasets.names import ImageNames
+from hmmface_cli.io.tables import FILE_HEADINGS, ROLE_HEADINGS, read_columns
 
 
 def read_splits(path: Path, dataset: Dataset) -> list[Split]:
     """A split that lists no probe tests on every image that it does not list."""
     rows = read_columns(path, FILE_HEADINGS, ROLE_HEADINGS, optional=[("fold", "run", "split")])
-    names = _Names(dataset)
+    names = ImageNames(dataset)
     splits: dict[str, dict[int, str]] = defaultdict(dict)
     for line, (file, role, split) in rows:
         with naming(f"{path}, line {line}"):
@@ -52,36 +52,3 @@ def _split(roles: dict[int, str], dataset: Dataset, source: str) -> Split:
     if not np.isin(dataset.labels[probes], dataset.labels[gallery]).any():
         raise InputError(f"{source}: leaves no probe of a person who has a training image")
     return Split(background if len(background) else gallery, gallery, probes)
-
-
-class _Names:
-    """Finds an image by its name, with fewer or more of its folders, in any letter case."""
-
-    def __init__(self, dataset: Dataset) -> None:
-        self._dataset = dataset
-        self._exact = {file: index for index, file in enumerate(dataset.files)}
-        self._endings: dict[tuple[str, ...], list[int]] = defaultdict(list)
-        for index, file in enumerate(dataset.files):
-            for ending in _endings(file):
-                self._endings[ending].append(index)
-
-    def find(self, file: str) -> int:
-        if file in self._exact:
-            return self._exact[file]
-        files = self._dataset.files
-        for extra_folders, ending in enumerate(_endings(file)):
-            found = self._endings.get(ending, [])
-            if extra_folders:
-                found = [index for index in found if _endings(files[index])[0] == ending]
-            if len(found) > 1:
-                raise InputError(f"{file} could be {files[found[0]]} or {files[found[1]]}")
-            if found:
-                return found[0]
-        raise InputError(f"{self._dataset.name} has no image {file}; names look like {files[0]}")
-
-
-def _endings(file: str) -> list[tuple[str, ...]]:
-    """The whole path, then with one folder fewer at a time."""
-    plain = without_image_suffix(unicodedata.normalize("NFC", file).replace("\\", "/"))
-    parts = PurePosixPath(plain.casefold()).parts
-    return [parts[start:] for start in range(len(parts))]

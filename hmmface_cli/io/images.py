@@ -1,19 +1,27 @@
 """Recognise image files and read them as arrays."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any, NamedTuple, overload
+from typing import Any, BinaryIO, NamedTuple, TypeVar, overload
 
 import numpy as np
 
 from hmmface_cli.core.arrays import Image
 from hmmface_cli.core.errors import InputError, naming
+from hmmface_cli.core.executor import parallel_map
 from hmmface_cli.core.files import read_file
+from hmmface_cli.core.indices import chunks
+from hmmface_cli.core.outputs import MARK
 from hmmface_cli.io.netpbm import decode_netpbm
 from hmmface_cli.io.pixels import as_image, in_channels
 
+Result = TypeVar("Result")
+
 SIGNATURE_BYTES = 32
+BATCH = 32
+"""The most images that a thread reads in one go."""
 
 _SIGNATURES = re.compile(
     rb"(?P<Netpbm>P[2356][\s#])|(?P<PNG>\x89PNG)|(?P<JPEG>\xff\xd8\xff)|(?P<GIF>GIF8[79]a)"
@@ -126,24 +134,45 @@ def _halved(image: Image) -> Image:
     return ((sums + 2) >> 2).astype(np.uint8) if image.dtype == np.uint8 else sums / 4
 
 
-def load_image(source: Any, index: int, *, colour: bool = False) -> Image:
-    """Return the image in a file, an array or a Pillow image. Errors name it by `index`."""
-    if isinstance(source, str | Path):
-        return read_image(source, colour=colour)
-    with naming(f"image {index + 1}"):
-        if hasattr(source, "getbands"):
+class Source(NamedTuple):
+    """Where an image comes from."""
+
+    name: str
+    """What errors call it."""
+    content: Any
+    """A function that returns a file's bytes, or a path, an array or a Pillow image."""
+
+
+def load_picture(
+    source: Any, index: int = 0, *, colour: bool = False, side: int | None = WORKING_SIDE
+) -> Picture:
+    """Return the picture in a `Source`, or in the content of one, which errors call by `index`."""
+    name, content = source if isinstance(source, Source) else (f"image {index + 1}", source)
+    if isinstance(content, str | Path):
+        return read_picture(content, colour=colour, side=side)
+    if callable(content):
+        return decode_picture(content(), name, colour=colour, side=side)
+    with naming(name):
+        if hasattr(content, "getbands"):
             from hmmface_cli.io.decoding import from_pillow
 
-            source = from_pillow(source, colour=colour)[0]
-        return reduced(as_image(source, colour=colour))
+            content = from_pillow(content, colour=colour)[0]
+        image = as_image(content, colour=colour)
+    return Picture(reduced(image, side), image.shape[1], image.shape[0])
+
+
+def load_image(source: Any, index: int, *, colour: bool = False) -> Image:
+    """As `load_picture`, without the original size."""
+    return load_picture(source, index, colour=colour).image
 
 
 class LazyImages(Sequence[Image]):
-    """The images in some files or arrays, each read whenever it is asked for."""
+    """The images of some sources, each read whenever it is asked for."""
 
-    def __init__(self, sources: Sequence[Any], *, colour: bool = False) -> None:
+    def __init__(self, sources: Sequence[Any], *, colour: bool = False, jobs: int = 1) -> None:
         self._sources = sources
         self._colour = colour
+        self._jobs = jobs
 
     def __len__(self) -> int:
         return len(self._sources)
@@ -154,5 +183,34 @@ class LazyImages(Sequence[Image]):
     def __getitem__(self, index: slice) -> "LazyImages": ...
     def __getitem__(self, index: int | slice) -> "Image | LazyImages":
         if isinstance(index, slice):
-            return LazyImages(self._sources[index], colour=self._colour)
+            return self.take(range(len(self))[index])
         return load_image(self._sources[index], index, colour=self._colour)
+
+    def __iter__(self) -> Iterator[Image]:
+        return read_each(self.__getitem__, range(len(self)), self._jobs)
+
+    def take(self, indices: Iterable[int]) -> "LazyImages":
+        sources = [self._sources[index] for index in indices]
+        return LazyImages(sources, colour=self._colour, jobs=self._jobs)
+
+
+def read_each(read: Callable[[Any], Result], sources: Sequence[Any], jobs: int) -> Iterator[Result]:
+    """Return `map(read, sources)`, computed in small batches on up to `jobs` threads."""
+    batches = chunks(len(sources), min(len(sources) // (8 * jobs), BATCH) if jobs > 1 else 1)
+    results = parallel_map(lambda batch: list(map(read, sources[batch])), batches, jobs)
+    return chain.from_iterable(results)
+
+
+def write_image(file: str | Path | BinaryIO, image: Any, kind: str = "png", **options: Any) -> None:
+    """Save an array or a Pillow image as "png" or "jpeg", marked as hmmface's own."""
+    import imageio.v3 as iio
+    from PIL.PngImagePlugin import PngInfo
+
+    text = PngInfo()
+    text.add_text("Software", MARK)
+    options |= {"pnginfo": text, "comment": MARK}
+    content = iio.imwrite("<bytes>", image, plugin="pillow", extension=f".{kind}", **options)
+    if isinstance(file, str | Path):
+        Path(file).write_bytes(content)
+    else:
+        file.write(content)

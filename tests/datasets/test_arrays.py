@@ -6,8 +6,8 @@ from scipy.io import savemat
 
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.core.errors import InputError
+from hmmface_cli.datasets.arrays import dataset_from_arrays
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.datasets.memory import dataset_from_arrays
 from hmmface_cli.io.images import LazyImages
 from tests.datasets.making import noise, write_files
 

@@ -10,9 +10,9 @@ import pytest
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.core.errors import InputError
-from hmmface_cli.datasets.entries import image_files
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.evaluation.evaluation import evaluate
+from hmmface_cli.io.folders import image_files
 from tests.datasets.making import LOSSLESS, LOSSY, noise, owners, pgm, write_files
 
 NAMES = ["s2/1.pgm", "s2/2.PGM", "s2/10", "s10/a.b.pgm", "Zoë/x.pgm", "李/一.pgm"]

@@ -12,8 +12,8 @@ import pytest
 from scipy.io import savemat
 
 from hmmface_cli.core.errors import InputError
-from hmmface_cli.datasets import entries
 from hmmface_cli.datasets.loading import load_dataset
+from hmmface_cli.io import folders
 from tests.datasets.making import encoded, noise, write_files
 
 LOAD_EACH = """
@@ -95,7 +95,7 @@ def test_limits_under_a_cap_on_memory(tmp_path):
 
 
 def test_too_many_files(tmp_path, monkeypatch):
-    monkeypatch.setattr(entries, "MAX_FILES", 2)
+    monkeypatch.setattr(folders, "MAX_FILES", 2)
     folder = write_files(tmp_path / "faces", ["a/1", "a/2", "b/1"])
     for source in (folder, zip_claiming(tmp_path / "faces.zip", [2] * 3)):
         with pytest.raises(InputError, match="limit of 2 files"):

@@ -8,8 +8,8 @@ import PIL.Image
 
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.config.segmentation import HEAD, LIPS, ColourSpace, HeadConfig, LipsConfig
+from hmmface_cli.datasets.arrays import dataset_from_arrays
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.datasets.memory import dataset_from_arrays
 from hmmface_cli.evaluation.evaluation import evaluate
 from hmmface_cli.io.pixels import to_grey
 from hmmface_cli.segmentation.head import find_head
@@ -161,7 +161,7 @@ def cropping(data, presets):
     for name, marked in (("imm", photos), ("imm, off centre", crops)):
         datasets[name] = dataset_from_arrays([each.image for each in marked], people, colour=True)
     row("Database", "Split", "Preset", "Whole image", "Head")
-    for (name, dataset), preset, split in product(datasets.items(), presets, SPLITS):
+    for (name, dataset), preset, split in product(datasets.listing(), presets, SPLITS):
         configs = (load_config(preset, {"image.crop": crop}) for crop in ("none", "head"))
         rates = (evaluate(config, dataset, split=split).accuracy for config in configs)
         row(name, split, preset, *(f"{rate:.1%}" for rate in rates))

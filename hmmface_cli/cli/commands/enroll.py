@@ -20,8 +20,8 @@ def enroll(
 ) -> None:
     """Add a person to a model, or more images of one. Nobody else is retrained."""
     from hmmface_cli.cli.showing import show_model
-    from hmmface_cli.datasets.entries import image_files
     from hmmface_cli.gallery.model_file import update_model
+    from hmmface_cli.io.folders import image_files
     from hmmface_cli.io.images import has_image_suffix
     from hmmface_cli.reports.matches import enrolment_line
 

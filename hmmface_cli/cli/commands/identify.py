@@ -17,8 +17,8 @@ def identify(
     as_json: options.Json = False,
 ) -> None:
     """Name the person in each image, or call them a stranger."""
-    from hmmface_cli.datasets.entries import image_files
     from hmmface_cli.gallery.model_file import load_model
+    from hmmface_cli.io.folders import image_files
     from hmmface_cli.reports.matches import matches_document, matches_table
 
     model, files = load_model(model_file), image_files(images)

@@ -30,8 +30,8 @@ def synthesize_command(
 
     Give images of the probes' modality, or of the gallery's if the model has towards=probe.
     """
-    from hmmface_cli.datasets.entries import image_files
     from hmmface_cli.gallery.model_file import load_model
+    from hmmface_cli.io.folders import image_files
     from hmmface_cli.reports.synthesis import save_syntheses
 
     saved, files = load_model(model), image_files(images)

@@ -2,8 +2,8 @@ import numpy as np
 import PIL.Image
 import pytest
 
+from hmmface_cli.datasets.arrays import dataset_from_arrays
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.datasets.memory import dataset_from_arrays
 from hmmface_cli.io.images import decode_picture
 from tests.datasets.making import encoded, noise
 

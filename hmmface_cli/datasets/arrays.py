@@ -2,18 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from hmmface_cli.core.errors import InputError, naming
+from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.dataset import Dataset
-from hmmface_cli.datasets.items import Item, Listing, in_order
-from hmmface_cli.datasets.reading import read_dataset
-from hmmface_cli.io.images import Picture, load_image
+from hmmface_cli.datasets.listing import Item, Listing, in_order, read_dataset
+from hmmface_cli.io.images import Source
 
 
 def dataset_from_arrays(
@@ -39,15 +36,14 @@ def array_listing(
     if len(sources) != len(people) or not people:
         raise InputError(f"{len(sources)} images came with {len(people)} labels")
 
-    def read(index: int, colour: bool) -> Picture:
-        with naming(file) if file else nullcontext():
-            return Picture.whole(load_image(sources[index], index, colour=colour))
-
     counts: Counter[str] = Counter()
     items = []
     for index, person in enumerate(people):
         counts[person] += 1
-        items.append(Item(person, f"{person}/{counts[person]}", partial(read, index)))
+        source = Source(
+            f"{file}: image {index + 1}" if file else f"image {index + 1}", sources[index]
+        )
+        items.append(Item(person, f"{person}/{counts[person]}", source))
     return Listing(items)
 
 

@@ -19,6 +19,8 @@ from hmmface_cli.io.images import (
 
 MAX_FILES = 1_000_000
 MAX_DEPTH = 32
+FOLDER = "."
+"""The name of the entry that stands for the folder that holds it."""
 
 YALE_NAME = re.compile(
     r"(subject\d+)\.((?:center|left|right)light|(?:no)?glasses|happy|normal|sad|sleepy|surprised|wink)",
@@ -39,8 +41,8 @@ class Entry(NamedTuple):
     """Its path within the database."""
     address: str
     """Its whole path, for messages."""
-    read: Callable[[int | None], bytes]
-    """So many of its first bytes, or all of them."""
+    read: Callable[..., bytes]
+    """Return its bytes or, given a count, so many of the first."""
 
     @property
     def name(self) -> str:
@@ -89,7 +91,9 @@ def _walk(folder: str, parts: tuple[str, ...], above: frozenset[str]) -> Iterato
             if not _LITTER.fullmatch(child.name):
                 yield from _walk(child.path, (*parts, child.name), above | {real})
         elif child.is_file() or child.is_symlink():
-            yield Entry((*parts, child.name), child.path, partial(read_file, child.path))
+            yield Entry(
+                (*parts, child.name), child.path, partial(read_file, f"{real}/{child.name}")
+            )
 
 
 def is_image(entry: Entry) -> bool:

@@ -60,7 +60,16 @@ def read_columns(
     passed over. Without a header, the required columns come first, in order. An optional column
     that is absent gives empty cells; an empty cell in a required one is an error.
     """
-    rows = read_rows(path)
+    return pick_columns(path, read_rows(path), *required, optional=optional)
+
+
+def pick_columns(
+    path: Path,
+    rows: Sequence[Row],
+    *required: Sequence[str],
+    optional: Sequence[Sequence[str]] = (),
+) -> list[Row]:
+    """As `read_columns`, for rows that have been read."""
     places: list[int | None] = [*range(len(required)), *[None] * len(optional)]
     start = len(list(takewhile(lambda row: _is_title(row, len(required)), rows[:-1])))
     header = None
