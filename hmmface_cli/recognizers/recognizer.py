@@ -126,6 +126,8 @@ class Alignment(NamedTuple):
     """(rows, columns): the state within the band; 0 where a model has only bands."""
     evidence: Floats
     """(rows, columns): what each window adds to the score."""
+    face: Floats | None = None
+    """The picture on which the boxes lie, if the method warped the prepared image."""
 
 
 AnyRecognizer: TypeAlias = Recognizer[Any, Any, Any]

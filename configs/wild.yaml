@@ -1,0 +1,3 @@
+# For photographs from the wild: an HMM aligns each face, and a background of
+# many people teaches how to compare its gradients.
+method: wild

@@ -1,0 +1,1 @@
+"""Faces from ordinary photographs, aligned by an HMM: the preset `wild`."""
