@@ -42,6 +42,8 @@ def explain(model: FaceModel, image: Image, match: Match) -> Explanation:
     best = [np.where(gallery.owners == rival, scores, -np.inf).argmax() for rival in rivals]
     templates = [take(gallery.templates, np.array([index])) for index in best]
     alignments = [recognizer.align(gallery.shared, template, features) for template in templates]
+    if alignments[0] is not None and alignments[0].face is not None:
+        face = alignments[0].face
     # A fusion's alignment is one part's, which says nothing of the other parts' scores.
     if alignments[0] is None or model.config.method == "fusion":
         gain = Gain(to_grey(image), _by_covering(model, image, rivals), by_covering=True)

@@ -47,7 +47,7 @@ def pixel_centres(rows: int, columns: int, corner: complex = 1 + 1j, margin: int
 
 def unwarped(count: int) -> Warps:
     """Return warps that leave pictures as they are."""
-    return np.tile(np.complex64([0, 1, 0, 0, 0, 0]), (count, 1))
+    return np.tile(np.eye(6, dtype=complex)[1], (count, 1))
 
 
 def moved(warps: Warps, steps: Warps) -> Warps:
@@ -62,4 +62,5 @@ def steps_between(starts: Warps, ends: Warps) -> Warps:
 
 def mirrored(warps: Warps) -> Warps:
     """Return the warps that show the mirror images of the same faces, in mirrored pictures."""
-    return warps.conj() * np.float32([-1, 1, 1, -1, 1, -1])
+    flipped: Warps = warps.conj() * [-1, 1, 1, -1, 1, -1]
+    return flipped

@@ -49,7 +49,9 @@ WINDOW, STEP = 8, 2
 SLACK = 0.12
 """The least standard deviation of a state's place, in half pictures."""
 
-JOLT = np.array([0.06 + 0.06j, 0.055 + 0.1j, 0.05 + 0.05j, 0.125 + 0.125j, 0.06 + 0.06j, 0.06 + 0.06j])
+JOLT = np.array(
+    [0.06 + 0.06j, 0.055 + 0.1j, 0.05 + 0.05j, 0.125 + 0.125j, 0.06 + 0.06j, 0.06 + 0.06j]
+)
 """The standard deviations of the real and imaginary parts of the steps that are learnt from."""
 
 RIDGE = 0.2
@@ -135,7 +137,9 @@ class Aligner:
     def centres(self) -> Points:
         """The windows' places in the frame, (rows, columns)."""
         left, top, right, bottom = np.moveaxis(self.config.windows.boxes(), -1, 0)
-        centres: Points = (self._view.points[top, left] + self._view.points[bottom - 1, right - 1]) / 2
+        centres: Points = (
+            self._view.points[top, left] + self._view.points[bottom - 1, right - 1]
+        ) / 2
         return centres
 
     def fit(self, pictures: Image) -> AlignmentModel:
@@ -192,8 +196,11 @@ class Aligner:
             paths = viterbi_paths(hmm, self._observations(small[chunk], warps[chunk]))
             groups = (paths + states * np.arange(len(paths))[:, None, None]).ravel()
             centres = np.tile(self.centres.ravel(), len(paths))
-            means = [np.bincount(groups, part) / np.bincount(groups) for part in (centres.real, centres.imag)]
-            parts.append(np.hstack(np.reshape(means, (2, len(paths), states))))
+            means = [
+                np.bincount(groups, part) / np.bincount(groups)
+                for part in (centres.real, centres.imag)
+            ]
+            parts.append(np.hstack([part.reshape(len(paths), states) for part in means]))
         return np.concatenate(parts)
 
     def _observations(self, small: Floats, warps: Warps) -> Floats:

@@ -62,7 +62,7 @@ def _states(axes: Axes, face: Floats, alignment: Alignment | None) -> None:
     if alignment is None:
         _show(axes, face, "As the method sees it", "This method has no states to align.")
         return
-    boxes, bands, states, _ = alignment
+    boxes, bands, states, _ = alignment[:4]
     caption = "Each window is drawn at its centre, on the image as the method sees it."
     _show(axes, face, "States on the Viterbi path", caption)
     x = _edges(boxes[0, :, ::2].mean(axis=1), face.shape[1])

@@ -25,8 +25,10 @@ def leading_components(vectors: Floats, count: int) -> Subspace:
     return Subspace(mean, directions.T @ basis.T)
 
 
-def discriminant_space(vectors: Floats, labels: Integers, dimensions: int, ridge: float) -> Subspace:
-    """Return the axes of probabilistic LDA, each scaled by the share of its variance that is identity.
+def discriminant_space(
+    vectors: Floats, labels: Integers, dimensions: int, ridge: float
+) -> Subspace:
+    """Return the axes of probabilistic LDA, scaled up by how well they tell people apart.
 
     In them, one person's faces scatter alike in every direction. `labels` count from 0 in order.
     """

@@ -80,7 +80,9 @@ class Pooling:
         regions = zip(*samples, strict=True)
         return tuple(self._vocabulary(np.concatenate(points), random) for points in regions)
 
-    def vectors(self, vocabularies: tuple[Vocabulary, ...], pictures: Image, warps: Warps) -> Floats:
+    def vectors(
+        self, vocabularies: tuple[Vocabulary, ...], pictures: Image, warps: Warps
+    ) -> Floats:
         """Return (regions, pictures, values), each of unit length."""
         shape = len(vocabularies), len(pictures), *vocabularies[0].means.shape
         vectors = np.empty(shape, np.float32)
@@ -103,7 +105,11 @@ class Pooling:
         """Return the centres of the descriptors in each of `count` spans of pixels."""
         centres = np.arange(0, length, self.config.descriptors.step)
         centres += (length - centres[-1]) // 2
-        size = int(np.clip(np.ceil(len(centres) / count * (1 + self.config.pooling.overlap)), 1, len(centres)))
+        size = int(
+            np.clip(
+                np.ceil(len(centres) / count * (1 + self.config.pooling.overlap)), 1, len(centres)
+            )
+        )
         firsts = np.linspace(0, len(centres) - size, count).round().astype(int)
         return [centres[first : first + size] for first in firsts]
 

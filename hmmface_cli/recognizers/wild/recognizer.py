@@ -71,7 +71,9 @@ class WildRecognizer(Recognizer[WildConfig, Shared, Embeddings]):
             coordinates[held[chunk]] = _joined(components, vectors[:, chunk])
         del vectors
         if len(rest := np.setdiff1d(np.arange(len(pictures)), held)):
-            coordinates[rest] = self._coordinates(vocabularies, components, pictures[rest], warps[rest])
+            coordinates[rest] = self._coordinates(
+                vocabularies, components, pictures[rest], warps[rest]
+            )
 
         scoring = self.config.scoring
         discriminants = discriminant_space(coordinates, labels, scoring.dimensions, scoring.ridge)
@@ -115,7 +117,11 @@ class WildRecognizer(Recognizer[WildConfig, Shared, Embeddings]):
         return np.concatenate([self._aligner.warps(alignment, pictures[part]) for part in parts])
 
     def _coordinates(
-        self, vocabularies: tuple[Vocabulary, ...], components: Subspace, pictures: Image, warps: Warps
+        self,
+        vocabularies: tuple[Vocabulary, ...],
+        components: Subspace,
+        pictures: Image,
+        warps: Warps,
     ) -> Floats:
         parts = [
             _joined(components, self._pooling.vectors(vocabularies, pictures[part], warps[part]))
