@@ -8,6 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hmmface_cli.api.classifier import FaceClassifier as FaceClassifier
+    from hmmface_cli.api.evaluating import compare as compare
+    from hmmface_cli.api.evaluating import evaluate as evaluate
+    from hmmface_cli.api.evaluating import sweep as sweep
+    from hmmface_cli.api.results import Results as Results
     from hmmface_cli.api.training import load_dataset as load_dataset
     from hmmface_cli.api.training import train as train
     from hmmface_cli.config.base import Config as Config
@@ -47,6 +51,10 @@ _MODULES = {
     "Verdict": "gallery.decisions",
     "dataset_from_arrays": "datasets.arrays",
     "image_files": "io.folders",
+    "Results": "api.results",
+    "compare": "api.evaluating",
+    "evaluate": "api.evaluating",
+    "sweep": "api.evaluating",
     "load_config": "config.loading",
     "load_dataset": "api.training",
     "load_model": "gallery.model_file",

@@ -74,7 +74,7 @@ def train(
 def _trained(
     recognizer: AnyRecognizer, dataset: Dataset, split: Split, *, closed_set: bool, jobs: int
 ) -> FaceModel:
-    cache = FeatureCache(recognizer, dataset.images, jobs)
+    cache = FeatureCache.of(recognizer, dataset, jobs)
     gallery = models.train(recognizer, cache, dataset, split, jobs)
     enrolled: dict[str, list[str]] = {person: [] for person in gallery.people}
     for image in split.gallery:

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
@@ -12,13 +13,19 @@ from rich.text import Text
 
 from hmmface_cli.core.executor import Progress
 from hmmface_cli.kernels import compilation
+from hmmface_cli.reports.render.table import Table
+from hmmface_cli.reports.render.terminal import report_to_rich, to_rich
 from hmmface_cli.reports.render.text import printable
 
 if TYPE_CHECKING:
-    from hmmface_cli.reports.render.table import Table
+    from hmmface_cli.api.results import Results
 
 
 class _Console(Console):
+    def print(self, *objects: Any, crop: bool = False, **options: Any) -> None:
+        """A table that is too wide overflows, and loses no figure."""
+        super().print(*objects, crop=crop, **options)
+
     def on_broken_pipe(self) -> None:
         """A reader such as `head` has seen enough. Files still get written."""
         os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
@@ -43,9 +50,7 @@ def complain(line: str) -> None:
     messages.print(Text.assemble(("Error: ", "bold red"), printable(line)), soft_wrap=True)
 
 
-def print_table(table: "Table") -> None:
-    from hmmface_cli.reports.render.terminal import to_rich
-
+def print_table(table: Table) -> None:
     output.print(to_rich(table))
 
 
@@ -55,6 +60,23 @@ def print_json(document: Any) -> None:
         print(flush=True)
     except BrokenPipeError:
         output.on_broken_pipe()
+
+
+def show_results(
+    results: "Results", out: Path | None, *, force: bool, as_json: bool, brief: bool = False
+) -> None:
+    """Print the results, or only their `brief` tables, and write them where `--out` says."""
+    results.command = None
+    report = results.report
+    if as_json:
+        print_json(results.document)
+    else:
+        tables = report.tables[: report.shown] if brief else results.tables
+        output.print(report_to_rich(tables, report.synthetic))
+    if out is not None:
+        page = results.save(out, force=force)
+        if not as_json:
+            note(f"Wrote {page} and the files beside it.")
 
 
 @contextmanager

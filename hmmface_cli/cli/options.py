@@ -10,6 +10,7 @@ from hmmface_cli.config.base import Config
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.config.overrides import parse_overrides
 from hmmface_cli.core.errors import InputError
+from hmmface_cli.reports.destinations import check_free
 
 
 def destination(text: str) -> Path:
@@ -29,6 +30,28 @@ Database = Annotated[
 ]
 ConfigName = Annotated[
     str, Option("--config", "-c", metavar="CONFIG", help="A preset's name or a YAML file.")
+]
+ConfigNames = Annotated[
+    list[str] | None,
+    Option(
+        "--config",
+        "-c",
+        metavar="CONFIG",
+        help='A preset or a YAML file, with any changes: "paper model.states=5". May be repeated.',
+    ),
+]
+Pairs = Annotated[
+    str | None,
+    Option(metavar="FILE", help="Verify these pairs: LFW's format, or a CSV of first,second,same."),
+]
+Restricted = Annotated[
+    bool, Option("--restricted", help="Learn from the training pairs alone, without names.")
+]
+Background = Annotated[
+    str | None, Option(metavar="DB", help="Fit on this other database, and only enrol from --db.")
+]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
 SplitName = Annotated[
     str | None,
@@ -63,6 +86,12 @@ Out = Annotated[
 ]
 Force = Annotated[bool, Option("--force", help="Replace existing results.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document and nothing else.")]
+
+
+def check_out(out: Path | None, force: bool) -> None:
+    """Refuse a folder that holds results before the work, not after it."""
+    if out is not None:
+        check_free(out, force=force)
 
 
 def chosen_config(name: str, settings: list[str] | None) -> Config:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from hmmface_cli.config.dataset import DatasetConfig
+from hmmface_cli.config.degrade import DegradeConfig
 from hmmface_cli.config.image import ImageConfig
 from hmmface_cli.config.section import Section, suggestion
 from hmmface_cli.core.errors import InputError
@@ -25,6 +26,7 @@ class Config(Section):
     image: ImageConfig = ImageConfig()
     dataset: DatasetConfig = DatasetConfig()
     split: str = DEFAULT_SPLIT
+    degrade: DegradeConfig = DegradeConfig()
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Take the plug-ins along, as a worker process has not loaded them."""

@@ -1,5 +1,7 @@
 """A preset's name, a plug-in's name, a file or a mapping to a checked config."""
 
+import os
+import re
 from collections.abc import Mapping
 from contextvars import ContextVar
 from pathlib import Path
@@ -8,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, SerializeAsAny
 
 from hmmface_cli.config.base import Config, reset_unused_settings, schema_of
-from hmmface_cli.config.overrides import overridden
+from hmmface_cli.config.overrides import overridden, parse_overrides
 from hmmface_cli.config.presets import DEFAULT_PRESET, plugins, presets
 from hmmface_cli.config.section import suggestion, validate
 from hmmface_cli.config.yaml import read_yaml
@@ -33,7 +35,8 @@ def load_config(
     Parameters
     ----------
     source : str, Path, mapping or Config
-        The name of a preset or a plug-in, a YAML file, or the settings themselves.
+        The name of a preset or a plug-in, a YAML file, or the settings themselves. Changes may
+        follow a name, as in "paper model.states=5", and outrank `overrides`.
     overrides : mapping, optional
         Changes by dotted key, as with `--set`.
 
@@ -57,8 +60,17 @@ def load_config(
     elif isinstance(source, Mapping):
         config = _from_tree(source)
     else:
-        config = _from_file(str(source))
+        name, own = name_and_changes(source)
+        config, overrides = _from_file(name), {**(overrides or {}), **own}
     return _from_tree(overridden(config, overrides), config) if overrides else config
+
+
+def name_and_changes(source: str | Path) -> tuple[str, dict[str, Any]]:
+    """Split a text such as "paper model.states=5". A path with such spaces stays whole."""
+    name, *changes = re.split(r"\s+(?=[\w.-]+=)", str(source))
+    if not changes or isinstance(source, Path) or os.path.isfile(source):  # noqa: PTH113
+        return str(source), {}
+    return name, parse_overrides(changes)
 
 
 def beside_config(name: str | Path) -> Path:

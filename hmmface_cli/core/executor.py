@@ -1,15 +1,21 @@
 """Hand work to a `concurrent.futures.Executor`, without changing its result or measured cost."""
 
+import logging
 import os
+import pickle
+import signal
 import sys
 import threading
+import time
+import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from importlib.metadata import version
 from numbers import Integral
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -23,6 +29,12 @@ Progress: TypeAlias = Callable[[int, int], None]
 
 ALL_CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
+PATIENCE = 10
+"""Seconds to wait for a cluster's scheduler, and for its first worker."""
+
+AHEAD = 64
+"""Items that may be with other processes at once, so that one slow item leaves none idle."""
+
 
 def parallel_map(
     work: Callable[[Item], Result], items: Sequence[Item], jobs: int
@@ -33,13 +45,53 @@ def parallel_map(
     return executor_map(ThreadPoolExecutor(jobs), work, items, ahead=2 * jobs)
 
 
+def process_map(
+    work: Callable[[Item], Result], items: Sequence[Item], jobs: int
+) -> Generator[Result, None, None]:
+    """Yield `work(item)` in order from `jobs` processes, each of which is sent `work` once."""
+    from loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(jobs, initializer=_receive, initargs=[pickle.dumps(work)])
+    try:
+        yield from _in_order(pool, _call_received, items, max(4 * jobs, AHEAD))
+    except BrokenExecutor as error:
+        raise OSError("a worker process ended, perhaps for lack of memory; lower --jobs") from error
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def cluster_map(work: bytes, items: Sequence[Any], address: str) -> Generator[Any, None, None]:
+    """Yield a pickled function's result for each item, in order, from a Dask cluster."""
+    with _client(address) as client:
+        from distributed import KilledWorker
+
+        ahead = max(4 * _checked_threads(client, address), AHEAD)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            # Unlike scattered data, a task's result is made again if its worker is lost.
+            sent = client.submit(pickle.loads, work, pure=False)
+        calls = ((sent, pickle.dumps(item)) for item in items)
+        try:
+            yield from _in_order(client.get_executor(pure=False), _call_sent, calls, ahead)
+        except (CancelledError, KilledWorker, RuntimeError) as error:
+            raise ConnectionError(
+                f"the cluster at {address} failed: {str(error) or 'its scheduler has gone'};"
+                " a sweep with --out resumes where it stopped"
+            ) from error
+
+
 def executor_map(
     executor: Executor, work: Callable[[Item], Result], items: Iterable[Item], *, ahead: int
 ) -> Iterator[Result]:
-    """Yield `work(item)` in order, with at most `ahead` results pending, then shut `executor` down.
+    """Yield `work(item)` in order, with at most `ahead` results pending, then shut down."""
+    with executor:
+        yield from _in_order(executor, work, items, ahead)
 
-    The time that the work takes is added to the caller's working clock.
-    """
+
+def _in_order(
+    executor: Executor, work: Callable[[Item], Result], items: Iterable[Item], ahead: int
+) -> Iterator[Result]:
+    """The time that the work takes is added to the caller's working clock."""
     pending: deque[Future[tuple[Result, float]]] = deque()
 
     def oldest() -> Result:
@@ -48,22 +100,84 @@ def executor_map(
         set_working_clock(before + seconds)
         return result
 
-    with executor:
-        try:
-            for item in items:
-                pending.append(executor.submit(_timed, work, item))
-                if len(pending) > ahead:
-                    yield oldest()
-            while pending:
+    try:
+        for item in items:
+            pending.append(executor.submit(_timed, work, item))
+            if len(pending) > ahead:
                 yield oldest()
-        finally:
-            for future in pending:
-                future.cancel()
+        while pending:
+            yield oldest()
+    finally:
+        for future in pending:
+            future.cancel()
 
 
 def _timed(work: Callable[[Item], Result], item: Item) -> tuple[Result, float]:
     started = working_clock()
     return work(item), working_clock() - started
+
+
+_received: list[Callable[[Any], Any]] = []
+
+
+def _receive(work: bytes) -> None:
+    """Start a worker process, which leaves Ctrl-C to its parent and ends with it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
+    _received.append(pickle.loads(work))
+
+
+def _end_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
+def _call_received(item: Any) -> Any:
+    return _received[0](item)
+
+
+def _call_sent(call: tuple[Callable[[Any], Any], bytes]) -> Any:
+    work, item = call
+    return work(pickle.loads(item))
+
+
+def _client(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError(
+            '--cluster needs Dask: run `pip install ".[cluster]"` in the checkout,'
+            " or `pip install distributed`"
+        ) from None
+    if not address.strip():
+        raise InputError("--cluster: expected a scheduler's address, such as tcp://127.0.0.1:8786")
+    # Dask logs a traceback for a lost scheduler, which we report in a line.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+    try:
+        return Client(address, timeout=PATIENCE, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError) as error:
+        raise InputError(f"--cluster {address}: no Dask scheduler answers there") from error
+
+
+def _checked_threads(client: Any, address: str) -> int:
+    """Return the cluster's number of threads, if its workers have our version."""
+    try:
+        client.wait_for_workers(1, timeout=PATIENCE)
+    except TimeoutError:
+        raise InputError(f"--cluster: no workers; start `dask worker {address}`") from None
+    try:
+        theirs, ours = client.run(_version), _version()
+    except ImportError:
+        raise InputError("--cluster: install hmmface on every worker") from None
+    for worker, found in theirs.items():
+        if found != ours:
+            raise InputError(f"--cluster: {worker} has hmmface {found}, not {ours}")
+    return int(sum(client.nthreads().values()))
+
+
+def _version() -> str:
+    return version("hmmface")
 
 
 def thread_count(jobs: object) -> int:

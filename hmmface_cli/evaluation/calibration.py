@@ -20,7 +20,7 @@ from hmmface_cli.gallery.thresholds import (
     Calibration,
     tail_curve,
 )
-from hmmface_cli.recognizers.feature_cache import MEMORY_BUDGET, FeatureCache
+from hmmface_cli.recognizers.feature_cache import FeatureCache
 from hmmface_cli.recognizers.model import Model, train
 
 FOLDS = 5
@@ -43,7 +43,7 @@ def calibrate(
     people = np.random.default_rng(0).permutation(people)[:MAX_PEOPLE]
     folds = list(_held_out(people))
     probes = _probes(dataset, split.background)
-    room = MEMORY_BUDGET // (cache.bytes_per_image * len(split.background))
+    room = model.recognizer.memory_budget // (cache.bytes_per_image * len(split.background))
     at_once = max(min(jobs, len(folds), room), 1)
 
     def among(images: Integers, chosen: Integers) -> Integers:

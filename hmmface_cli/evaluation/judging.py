@@ -1,17 +1,28 @@
 """Verification and open-set identification over the trials of an evaluation."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from hmmface_cli.core.arrays import Integers
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.dataset import Dataset, Split
-from hmmface_cli.evaluation.details import Judgement
 from hmmface_cli.evaluation.metrics import Curve, open_set, verification
-from hmmface_cli.evaluation.trials import Scores
+from hmmface_cli.evaluation.trial import Scores
 
 _STRANGERS_STREAM = 1
+
+
+class Judgement(NamedTuple):
+    """The metrics that need a threshold, as means over score matrices."""
+
+    verification: Curve | None
+    open_set: Curve | None
+    strangers: int
+    """How many people were not enrolled for `open_set`."""
+    scores: Scores
+    """The first score matrix."""
 
 
 class Judge:

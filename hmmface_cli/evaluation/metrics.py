@@ -1,11 +1,11 @@
 """Metrics, which read nothing but scores. docs/evaluation.md defines each."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from hmmface_cli.core.arrays import Floats, Integers
+from hmmface_cli.core.arrays import Booleans, Floats, Integers
 from hmmface_cli.core.indices import chunks
 
 FALSE_RATES = np.array([float(f"{10 ** (step / 40):.4g}") for step in range(-240, 1)])
@@ -14,6 +14,7 @@ FALSE_RATES = np.array([float(f"{10 ** (step / 40):.4g}") for step in range(-240
 QUOTED_FALSE_RATES = (0.1, 0.01, 0.001, 0.0001)
 
 _SCORES_AT_ONCE = 4 << 20
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 class Curve(NamedTuple):
@@ -68,6 +69,21 @@ def open_set(scores: Floats, truth: Integers) -> Curve | None:
     return _curve(best[named], [best[strangers]], int(np.count_nonzero(~strangers)))
 
 
+def pair_curve(scores: Floats, same: Booleans) -> Curve:
+    """Return the ROC of pairs, of which some are the `same` person."""
+    return _curve(scores[same], [scores[~same]], int(np.count_nonzero(same)))
+
+
+def best_threshold(scores: Floats, same: Booleans) -> float:
+    """Return the lowest threshold that judges the most pairs rightly, midway between two scores."""
+    values, places = np.unique(scores, return_inverse=True)
+    gains = np.append(0, np.cumsum(np.bincount(places, np.where(same, -1, 1))))
+    middles = values[:-1] / 2 + values[1:] / 2
+    return float(
+        np.concatenate([values[:1], middles, np.nextafter(values[-1:], np.inf)])[gains.argmax()]
+    )
+
+
 def _curve(rightful: Floats, false: Iterable[Floats], claims: int) -> Curve:
     """Only a threshold at a rightful score can be the best for its false rate.
 
@@ -80,10 +96,14 @@ def _curve(rightful: Floats, false: Iterable[Floats], claims: int) -> Curve:
         exceeding += len(part) - np.searchsorted(part, thresholds, "right")
         total += len(part)
     false_rates = reaching / total
-    rejected = 1 - np.arange(1, len(thresholds) + 1) / claims
+    # The ROC's corners: before and after each threshold. Between them, a tie is a slanted line.
+    before, after = (np.searchsorted(-thresholds, -thresholds, side) for side in _SIDES)
+    distinct = before == np.arange(len(thresholds))
+    x = np.r_[0, np.c_[exceeding, reaching][distinct].ravel() / total, 1]
+    y = np.r_[0, np.c_[before, after][distinct].ravel(), len(thresholds)] / claims
     return Curve(
         accepted=np.searchsorted(false_rates, FALSE_RATES, "right") / claims,
-        equal_error_rate=float(np.maximum(false_rates, rejected).min(initial=1)),
+        equal_error_rate=float(np.interp(1, x + y, x)),
         area=float(np.sum(1 - (reaching + exceeding) / (2 * total)) / claims),
         false_claims=total,
     )
@@ -95,23 +115,3 @@ def wilson_interval(rate: float, count: int) -> tuple[float, float]:
     centre = (rate + weight / 2) / (1 + weight)
     half = (weight * (rate * (1 - rate) + weight / 4)) ** 0.5 / (1 + weight)
     return max(min(centre - half, rate), 0.0), min(max(centre + half, rate), 1.0)
-
-
-def sign_flip_test(differences: Integers) -> float:
-    """The exact two-sided p-value of a sum, if each term was as likely to have the other sign."""
-    sizes = np.abs(differences[differences != 0])
-    smaller_side = (int(sizes.sum()) - abs(int(differences.sum()))) // 2
-    chances = np.zeros(smaller_side + 1)  # Of each total of the terms that get that side's sign.
-    chances[0] = 1
-    for size in sizes:
-        chances /= 2
-        chances[size:] += chances[:-size].copy()
-    return min(2 * float(chances.sum()), 1.0)
-
-
-def holm_adjusted(p_values: Sequence[float]) -> list[float]:
-    """P-values that hold for the whole family of tests."""
-    order = np.argsort(p_values)
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(order), 0, -1))
-    return [min(float(p_value), 1.0) for p_value in adjusted]

@@ -19,9 +19,10 @@ def versions() -> dict[str, str]:
     return {name: version(name) for name in _PACKAGES} | {"python": platform.python_version()}
 
 
-def provenance() -> dict[str, Any]:
+def provenance(command: str | None = None) -> dict[str, Any]:
+    """By default, the command is this process's."""
     return {
-        "command": shlex.join(["hmmface", *sys.argv[1:]]),
+        "command": command or shlex.join(["hmmface", *sys.argv[1:]]),
         "hardware": f"{_processor()}, {os.cpu_count()} cores, {platform.system()}",
         "versions": versions(),
     }

@@ -6,17 +6,12 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from hmmface_cli.config.base import DEFAULT_SPLIT, Config
+from hmmface_cli.config.base import Config
 from hmmface_cli.config.loading import load_config
-from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import Progress
-from hmmface_cli.datasets.dataset import Dataset
-from hmmface_cli.evaluation.batches import run_cases
-from hmmface_cli.evaluation.bench import Case
-from hmmface_cli.evaluation.results import Result
-from hmmface_cli.evaluation.runners import Runner
-from hmmface_cli.evaluation.splits import make_splits
-from hmmface_cli.sweeps.grids import config_at
+from hmmface_cli.evaluation.experiments import Experiment, Workers, run_experiments
+from hmmface_cli.evaluation.results import Evaluation
+from hmmface_cli.recognizers.markov.settings import symbol_overrides
 
 
 class Claim(NamedTuple):
@@ -35,13 +30,20 @@ class Claim(NamedTuple):
     """Whether its splits are every choice of image numbers, and not random."""
     times: Sequence[str] = ()
     """For training and for recognition."""
+    variant: bool = False
+    """Whether it is a further reading of a method that already has a row."""
+
+    @property
+    def addition(self) -> bool:
+        """Whether the paper's table has no such row."""
+        return self.method is None or self.every_choice or self.variant
 
 
 class Row(NamedTuple):
     claim: Claim
-    first: Result | None = None
+    first: Evaluation | None = None
     """Trained on each person's first images."""
-    splits: Result | None = None
+    splits: Evaluation | None = None
 
     @property
     def reached(self) -> float | None:
@@ -72,37 +74,33 @@ def claims(part: str) -> Iterator[Claim]:
 
 def reproduce(
     parts: Mapping[str, Sequence[Claim]],
-    dataset_for: Callable[[str, Config], Dataset],
-    runner: Runner,
-    *,
+    experiment_for: Callable[[str, Config, str], Experiment],
+    workers: Workers,
     draws: int,
-    seed: int = 0,
     progress: Progress | None = None,
 ) -> dict[str, list[Row]]:
-    """A row that two tables share is measured once."""
-    cases: list[Case] = []
+    """Measure each claim that has a preset. A row that two tables share is measured once."""
+    experiments: list[Experiment] = []
 
     @cache
-    def place(database: str, preset: str, split: str, **point: int) -> int:
-        config = config_at(load_config(preset, {"split": split}), point)
-        dataset = dataset_for(database, config)
-        cases.append(Case(config, dataset, make_splits(config.split, dataset, seed)))
-        return len(cases) - 1
+    def place(database: str, preset: str, split: str, symbols: int | None) -> int:
+        config = load_config(preset)
+        if symbols is not None:
+            config = load_config(config, symbol_overrides(config, symbols))
+        experiments.append(experiment_for(database, config, split))
+        return len(experiments) - 1
 
     def places(claim: Claim) -> list[int]:
-        """Of the claim's two cases, which are made when they are first asked for."""
+        """Return the places of a claim's two experiments, which are made when first asked for."""
         if claim.preset is None:
             return []
-        splits = DEFAULT_SPLIT, "all:5" if claim.every_choice else f"random:5x{draws}"
-        return [place(claim.database, claim.preset, split, **claim.point) for split in splits]
+        size, symbols = claim.point.get("train_size", 5), claim.point.get("symbols")
+        splits = f"first:{size}", f"all:{size}" if claim.every_choice else f"random:{size}x{draws}"
+        return [place(claim.database, claim.preset, split, symbols) for split in splits]
 
     planned = {name: [(claim, places(claim)) for claim in part] for name, part in parts.items()}
-    results = []
-    for result, _ in run_cases(cases, runner, seed=seed, progress=progress).outcomes:
-        if isinstance(result, str):
-            raise InputError(result)
-        results.append(result)
+    evaluations = run_experiments(experiments, workers, progress)
     return {
-        name: [Row(claim, *(results[at] for at in found)) for claim, found in part]
+        name: [Row(claim, *(evaluations[at] for at in found)) for claim, found in part]
         for name, part in planned.items()
     }

@@ -1,4 +1,4 @@
-"""SPLIT text to the splits of a database."""
+"""The splits of a database that a text such as `random:5x20` names."""
 
 import hashlib
 import math
@@ -14,8 +14,9 @@ import numpy as np
 from hmmface_cli.config.base import DEFAULT_SPLIT, Config
 from hmmface_cli.core.arrays import Booleans, Integers
 from hmmface_cli.core.errors import InputError, naming
-from hmmface_cli.datasets.dataset import Dataset, Split
-from hmmface_cli.evaluation.units import Units
+from hmmface_cli.core.indices import places_in_runs
+from hmmface_cli.datasets.dataset import PROBE, Dataset, Split
+from hmmface_cli.evaluation.split_files import read_splits
 
 MAX_SPLITS = 100_000
 OWN = "own"
@@ -44,12 +45,12 @@ class Splits:
         return map(self.make, range(self.count))
 
     @cached_property
-    def distinct_probes(self) -> int:
-        """How many images are a probe in at least one split."""
+    def probes(self) -> Integers:
+        """The images that are a probe in at least one split."""
         seen: set[int] = set()
         for split in self:
             seen.update(split.probes.tolist())
-        return len(seen)
+        return np.array(sorted(seen), np.intp)
 
     @cached_property
     def digest(self) -> str:
@@ -58,6 +59,67 @@ class Splits:
         for split in self:
             digest.update(b"|".join(images.tobytes() for images in split))
         return digest.hexdigest()
+
+
+class SplitGroups:
+    """What a split shares out: each person's images or, in a paired database, its people.
+
+    With `among`, only those images are shared out.
+    """
+
+    def __init__(self, dataset: Dataset, among: Integers | None = None) -> None:
+        self._images = np.arange(len(dataset.labels)) if among is None else among
+        self.group = dataset.labels[self._images]
+        self.paired = dataset.modalities is not None
+        if dataset.modalities is not None:
+            self._is_probe = dataset.modalities[self._images] == PROBE
+            people, self._owners = np.unique(self.group, return_inverse=True)
+            self.group = np.zeros_like(people)
+        self.numbers = places_in_runs(self.group)
+        """Each member's place in its group, from 0."""
+        self.sizes = np.bincount(self.group)[self.group]
+        """The size of each member's group."""
+
+    @property
+    def extent(self) -> str:
+        """How much there is to share out, for messages."""
+        most = self.sizes.max(initial=0)
+        if self.paired:
+            return f"there are {most} people"
+        return f"nobody has more than {most} image{'s' * int(most != 1)}"
+
+    @property
+    def most_folds(self) -> int:
+        """A fold of one person would have nobody to mistake them for."""
+        return int(self.sizes.max(initial=0)) // (2 if self.paired else 1)
+
+    def outside_fold(self, folds: int, fold: int) -> Booleans:
+        """Members are dealt to the folds in turn. A person's only image is never held out."""
+        training: Booleans = (self.numbers % folds != fold) | (self.sizes == 1)
+        return training
+
+    def split(self, training: Booleans) -> Split:
+        """The split in which these members are for training."""
+        if not self.paired:
+            gallery = self._images[training]
+            return Split(gallery, gallery, self._images[~training])
+        background = training[self._owners]
+        gallery, probes = ~background & ~self._is_probe, ~background & self._is_probe
+        return Split(self._images[background], self._images[gallery], self._images[probes])
+
+
+def inner_splits(dataset: Dataset, split: Split, folds: int) -> Iterator[Split]:
+    """Up to so many folds of a split's training images, for choices that must not see a probe."""
+    if not folds:
+        return
+    groups = SplitGroups(dataset, split.gallery if dataset.modalities is None else split.background)
+    folds = min(folds, groups.most_folds)
+    for fold in range(folds if folds > 1 else 0):
+        inner = groups.split(groups.outside_fold(folds, fold))
+        if not groups.paired and split.background is not split.gallery:
+            inner = inner._replace(background=np.setdiff1d(split.background, inner.probes))
+        if all(map(len, inner)):
+            yield inner
 
 
 def split_text(config: Config, dataset: Dataset, asked: str | None = None) -> str:
@@ -70,13 +132,11 @@ def split_text(config: Config, dataset: Dataset, asked: str | None = None) -> st
 def make_splits(text: str, dataset: Dataset, seed: int = 0) -> Splits:
     """The splits that `text` names, each of which has a gallery and probes."""
     if text.lower().endswith((".csv", ".tsv", ".txt")) or (":" not in text and "/" in text):
-        from hmmface_cli.evaluation.split_files import read_splits
-
         return listed_splits(text, read_splits(Path(text), dataset))
     with naming(f"split {text:.60}"):
         splits = _named(text, dataset, seed)
         if not len(splits[0].probes):
-            raise InputError(f"leaves no probe: {Units(dataset).extent}")
+            raise InputError(f"leaves no probe: {SplitGroups(dataset).extent}")
     return splits
 
 
@@ -99,7 +159,7 @@ def within_limit(count: int) -> int:
 
 
 def _named(text: str, dataset: Dataset, seed: int) -> Splits:
-    units = Units(dataset)
+    groups = SplitGroups(dataset)
 
     def numbers(pattern: str) -> list[int]:
         """The numbers in the text, if it has this form."""
@@ -111,78 +171,78 @@ def _named(text: str, dataset: Dataset, seed: int) -> Splits:
         return found
 
     def splits(count: int, choose: Callable[[int], Booleans], *, folds: bool = False) -> Splits:
-        return Splits(text, within_limit(count), partial(_chosen, units, choose), folds)
+        return Splits(text, within_limit(count), partial(_chosen, groups, choose), folds)
 
     if text.strip().lower() == OWN:
         if dataset.protocol is None:
             raise InputError(f"{dataset.name} has no split of its own")
         return listed_splits(OWN, [dataset.protocol])
     if size := numbers(r"first\s*:N"):
-        return listed_splits(text, [units.split(units.numbers < size[0])])
+        return listed_splits(text, [groups.split(groups.numbers < size[0])])
     if size := numbers(r"random\s*:N([x×*]N)?"):
-        return splits([*size, 1][1], partial(_drawn, units, size[0], seed))
+        return splits([*size, 1][1], partial(_drawn, groups, size[0], seed))
     if size := numbers(r"kfold\s*:N"):
-        if not 2 <= size[0] <= units.most_folds:
-            raise InputError(f"needs 2 folds or more, each with probes: {units.extent}")
-        return splits(size[0], partial(units.outside_fold, size[0]), folds=not units.paired)
+        if not 2 <= size[0] <= groups.most_folds:
+            raise InputError(f"needs 2 folds or more, each with probes: {groups.extent}")
+        return splits(size[0], partial(groups.outside_fold, size[0]), folds=not groups.paired)
     chosen, size = numbers(r"images\s*:N([,; ]N)*"), numbers(r"all\s*:N")
     if not (chosen or size or text.strip().lower() == "loo"):
         raise InputError(f"expected {_FORMS}")
-    if units.paired:
+    if groups.paired:
         raise InputError(
             "a paired database is split by people: use own, or first:N, random:NxM or kfold:K,"
             " where N counts the background people"
         )
     if chosen:
-        return listed_splits(text, [units.split(_numbered(units, dataset, chosen))])
+        return listed_splits(text, [groups.split(_numbered(groups, dataset, chosen))])
     if size:
-        choices = _every_choice(units, size[0])
-        return splits(len(choices), partial(_choice, units, choices))
-    candidates = np.flatnonzero(units.sizes > 1)
+        choices = _every_choice(groups, size[0])
+        return splits(len(choices), partial(_choice, groups, choices))
+    candidates = np.flatnonzero(groups.sizes > 1)
     if not len(candidates):
-        raise InputError(f"leaves no probe: {units.extent}")
-    return splits(len(candidates), partial(_all_but, units, candidates), folds=True)
+        raise InputError(f"leaves no probe: {groups.extent}")
+    return splits(len(candidates), partial(_all_but, groups, candidates), folds=True)
 
 
-def _chosen(units: Units, choose: Callable[[int], Booleans], index: int) -> Split:
-    return units.split(choose(index))
+def _chosen(groups: SplitGroups, choose: Callable[[int], Booleans], index: int) -> Split:
+    return groups.split(choose(index))
 
 
-def _drawn(units: Units, size: int, seed: int, draw: int) -> Booleans:
+def _drawn(groups: SplitGroups, size: int, seed: int, draw: int) -> Booleans:
     """A draw is the same however many follow it, and a larger size only adds to it."""
-    keys = np.random.default_rng([seed, draw]).random(len(units.groups))
+    keys = np.random.default_rng([seed, draw]).random(len(groups.group))
     training = np.empty(len(keys), bool)
-    training[np.lexsort((keys, units.groups))] = units.numbers < size
+    training[np.lexsort((keys, groups.group))] = groups.numbers < size
     return training
 
 
-def _numbered(units: Units, dataset: Dataset, numbers: list[int]) -> Booleans:
+def _numbered(groups: SplitGroups, dataset: Dataset, numbers: list[int]) -> Booleans:
     if len(set(numbers)) < len(numbers):
         raise InputError("an image number appears twice")
-    if max(numbers) > int(units.sizes.max()):
-        raise InputError(f"there is no image {max(numbers)}: {units.extent}")
-    if min(numbers) > units.sizes.min():
-        person = dataset.person_of(int(units.sizes.argmin()))
+    if max(numbers) > int(groups.sizes.max()):
+        raise InputError(f"there is no image {max(numbers)}: {groups.extent}")
+    if min(numbers) > groups.sizes.min():
+        person = dataset.person_of(int(groups.sizes.argmin()))
         raise InputError(f"{person} has none of these images")
-    return np.isin(units.numbers + 1, numbers)
+    return np.isin(groups.numbers + 1, numbers)
 
 
-def _every_choice(units: Units, size: int) -> list[tuple[int, ...]]:
+def _every_choice(groups: SplitGroups, size: int) -> list[tuple[int, ...]]:
     """Among the image numbers that everybody has who can spare a probe."""
-    spare = units.sizes[units.sizes > size]
+    spare = groups.sizes[groups.sizes > size]
     if not len(spare):
-        raise InputError(f"leaves no probe: {units.extent}")
+        raise InputError(f"leaves no probe: {groups.extent}")
     within_limit(math.comb(spare.min(), size))
     return list(combinations(range(spare.min()), size))
 
 
-def _choice(units: Units, choices: list[tuple[int, ...]], index: int) -> Booleans:
-    chosen = np.zeros(len(units.numbers), bool)
+def _choice(groups: SplitGroups, choices: list[tuple[int, ...]], index: int) -> Booleans:
+    chosen = np.zeros(len(groups.numbers), bool)
     chosen[list(choices[index])] = True
-    training: Booleans = chosen[units.numbers] | (units.sizes <= len(choices[index]))
+    training: Booleans = chosen[groups.numbers] | (groups.sizes <= len(choices[index]))
     return training
 
 
-def _all_but(units: Units, candidates: Integers, index: int) -> Booleans:
-    training: Booleans = np.arange(len(units.numbers)) != candidates[index]
+def _all_but(groups: SplitGroups, candidates: Integers, index: int) -> Booleans:
+    training: Booleans = np.arange(len(groups.numbers)) != candidates[index]
     return training

@@ -12,8 +12,8 @@ from zipfile import ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.files import check_writable, remove_leftovers, replacing
+from hmmface_cli.core.stored_trees import read_tree, write_tree
 from hmmface_cli.gallery.face_model import FaceModel
-from hmmface_cli.gallery.stored_trees import read_tree, write_tree
 from hmmface_cli.recognizers.model import Model
 from hmmface_cli.recognizers.recognizer import recognizer_for
 

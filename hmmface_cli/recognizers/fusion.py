@@ -12,7 +12,7 @@ from hmmface_cli.config.loading import InnerConfig
 from hmmface_cli.config.section import Listed
 from hmmface_cli.core.arrays import Booleans, Floats, Image, Integers, stored, take
 from hmmface_cli.core.indices import bounds_of, places_in_runs
-from hmmface_cli.datasets.dataset import GALLERY, PROBE
+from hmmface_cli.datasets.dataset import GALLERY, PROBE, Dataset
 from hmmface_cli.recognizers.model import best_by_owner
 from hmmface_cli.recognizers.recognizer import (
     Alignment,
@@ -51,6 +51,8 @@ class FusionConfig(Config):
             raise ValueError(
                 f"image.{stray[0]}: each part has its own; set parts.0.image.{stray[0]} and so on"
             )
+        if any(part.degrade.changes for part in self.parts):
+            raise ValueError("degrade: all parts see the same probes; set it beside `parts`")
         return self
 
     def check_people(self, count: int) -> None:
@@ -181,6 +183,21 @@ class Slots(NamedTuple):
     """(slots,): whether a slot was enrolled together with the one before, as one person."""
 
 
+class _Inputs(tuple[Any, ...]):
+    """Each part's input for one image."""
+
+
+class _Zipped(Sequence[_Inputs]):
+    def __init__(self, parts: Sequence[Sequence[Any]]) -> None:
+        self._parts = parts
+
+    def __len__(self) -> int:
+        return len(self._parts[0])
+
+    def __getitem__(self, index: Any) -> Any:
+        return _Inputs(part[index] for part in self._parts)
+
+
 @recognizer("fusion")
 class Fusion(Recognizer[FusionConfig, Fused, Slots]):
     Settings = FusionConfig
@@ -195,13 +212,29 @@ class Fusion(Recognizer[FusionConfig, Fused, Slots]):
         return all(part.enrolls_apart for part in self.parts)
 
     @property
+    def memory_budget(self) -> int:  # type: ignore[override]
+        return max(part.memory_budget for part in self.parts)
+
+    @property
     def needs_colour(self) -> bool:
         return any(part.needs_colour for part in self.parts)
+
+    @property
+    def reads_pixels(self) -> bool:  # type: ignore[override]
+        return all(part.reads_pixels for part in self.parts)
+
+    def inputs(self, dataset: Dataset) -> Sequence[Any]:
+        own = [part.inputs(dataset) for part in self.parts]
+        return dataset.images if all(each is dataset.images for each in own) else _Zipped(own)
 
     def prepare(self, images: Sequence[Image]) -> Floats:
         return self.parts[0].prepare(images)
 
-    def extract(self, images: Sequence[Image]) -> Features:
+    def extract(self, images: Sequence[Any]) -> Features:
+        if isinstance(images[0], _Inputs):
+            return tuple(
+                part.extract([each[n] for each in images]) for n, part in enumerate(self.parts)
+            )
         return tuple(part.extract(images) for part in self.parts)
 
     def fit(self, background: Samples) -> Fused:

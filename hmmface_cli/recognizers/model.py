@@ -9,7 +9,7 @@ from hmmface_cli.core.arrays import Floats, Integers, concatenate, take
 from hmmface_cli.core.executor import one_blas_thread, parallel_map
 from hmmface_cli.core.indices import chunks
 from hmmface_cli.datasets.dataset import Dataset, Split
-from hmmface_cli.recognizers.feature_cache import MEMORY_BUDGET, FeatureCache
+from hmmface_cli.recognizers.feature_cache import FeatureCache
 from hmmface_cli.recognizers.recognizer import AnyRecognizer
 from hmmface_cli.recognizers.samples import Samples, thinned
 
@@ -74,7 +74,7 @@ def train(
 ) -> Model:
     """Fit on a split's background and enrol its gallery. Its probes are never looked at."""
     recognizer.config.check_people(len(np.unique(dataset.labels[split.gallery])))
-    room = max(MEMORY_BUDGET // cache.bytes_per_image, 1)
+    room = max(recognizer.memory_budget // cache.bytes_per_image, 1)
     background = thinned(split.background, dataset.labels, dataset.modalities, room)
     samples = _samples(cache, dataset, background, jobs)
     is_gallery = np.array_equal(background, np.sort(split.gallery))

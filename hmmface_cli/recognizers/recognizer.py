@@ -18,6 +18,8 @@ from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.preprocessing.preparation import prepare
 from hmmface_cli.recognizers.samples import Features, Samples
 
+MEMORY_BUDGET = 256 << 20
+
 ConfigT = TypeVar("ConfigT", bound=Config)
 SharedT = TypeVar("SharedT")
 TemplatesT = TypeVar("TemplatesT")
@@ -54,6 +56,10 @@ class Recognizer(ABC, Generic[ConfigT, SharedT, TemplatesT]):
     """Keys on which `extract` does not depend. A sweep over them extracts features only once."""
     colour: ClassVar[bool] = False
     """Whether `extract` is given the colour of images that have any."""
+    reads_pixels: ClassVar[bool] = True
+    """Whether its features come from the images, and not from a file that names them."""
+    memory_budget: ClassVar[int] = MEMORY_BUDGET
+    """Bytes of features that are held at once. `fit` gets as many images as fit into them."""
 
     def __init__(self, config: ConfigT) -> None:
         self.config = config
@@ -67,13 +73,19 @@ class Recognizer(ABC, Generic[ConfigT, SharedT, TemplatesT]):
         return True
 
     @property
+    def learns(self) -> bool:
+        """Whether `fit` learns anything from a background."""
+        return type(self).fit is not Recognizer.fit
+
+    @property
     def needs_colour(self) -> bool:
         """Whether images should be read in colour."""
         return self.colour or self.config.image.crop == "head"
 
     def feature_settings(self) -> str:
         """Return the settings on which `extract` depends, as the key of a feature cache."""
-        return self.config.model_dump_json(exclude={"split", "dataset", *self.learning_keys})
+        unrelated = {"split", "dataset", "degrade", *self.learning_keys}
+        return self.config.model_dump_json(exclude=unrelated)
 
     def inputs(self, dataset: Dataset) -> Sequence[Any]:
         """Return what `extract` is given for each image: by default, the image."""

@@ -3,38 +3,91 @@
 from typing import Any
 
 from hmmface_cli.datasets.dataset import Dataset
-from hmmface_cli.evaluation.details import Details, GroupRate, Judgement
 from hmmface_cli.evaluation.metrics import QUOTED_FALSE_RATES, Curve
-from hmmface_cli.evaluation.results import Result
+from hmmface_cli.evaluation.pairs import Decisions
+from hmmface_cli.evaluation.results import Details, Evaluation, GroupRate
 
 Document = dict[str, Any]
 
 
-def result_document(result: Result) -> Document:
-    worst, best = result.extremes
-    document = {
-        "accuracy": result.accuracy,
-        "interval": result.interval,
-        "spread": result.spread,
+def evaluation_document(evaluation: Evaluation) -> Document:
+    document = _headline(evaluation) | {
+        "interval": evaluation.interval,
+        "runs": [
+            {"correct": trial.correct, "probes": trial.probes, "accuracy": trial.accuracy}
+            for trial in evaluation.trials
+        ],
+        "timing": _timing(evaluation),
+        "config": evaluation.config.model_dump(mode="json"),
+        "seed": evaluation.seed,
+        "dataset": dataset_document(evaluation.dataset),
+    }
+    if evaluation.background:
+        document["background"] = evaluation.background
+    if evaluation.details:
+        document |= _details(evaluation.details, evaluation.dataset)
+    if evaluation.pairs:
+        document["pairs"] = _pairs(evaluation.pairs)
+    if evaluation.pairs or evaluation.judgement:
+        document["verification"] = (curve := evaluation.verification) and {
+            "equal_error_rate": curve.equal_error_rate,
+            "roc_area": curve.area,
+            "true_accept_rate": _quoted(curve),
+        }
+    if judgement := evaluation.judgement:
+        document["open_set"] = judgement.open_set and {
+            "strangers": judgement.strangers,
+            "identification_rate": _quoted(judgement.open_set),
+        }
+    return document
+
+
+def flat_row(name: str, evaluation: Evaluation, setting: Document | None = None) -> Document:
+    """Return the single numbers of an evaluation, after what tells it from others."""
+    low, high = evaluation.interval
+    row = {"name": name, "database": evaluation.dataset.name, **(setting or {})}
+    row |= _headline(evaluation) | {"interval_low": low, "interval_high": high}
+    if curve := evaluation.verification:
+        row |= {"auc": curve.area, "equal_error_rate": curve.equal_error_rate}
+    return row | _timing(evaluation)
+
+
+def _headline(evaluation: Evaluation) -> Document:
+    worst, best = evaluation.extremes
+    figures = {
+        "accuracy": evaluation.accuracy,
+        "spread": evaluation.standard_deviation,
         "worst": worst,
         "best": best,
-        "errors": result.errors,
-        "probes": result.probes,
-        "twin_probes": result.twins,
-        "accuracy_without_twins": result.accuracy_without_twins,
-        "runs": [
-            {"correct": run.correct, "probes": run.probes, "accuracy": run.accuracy}
-            for run in result.runs
-        ],
-        "timing": {
-            "train_ms_per_image": result.training_ms,
-            "recognition_ms_per_image": result.recognition_ms,
-        },
-        "config": result.config.model_dump(mode="json"),
-        "seed": result.seed,
-        "dataset": dataset_document(result.dataset),
+        "errors": evaluation.errors,
+        "probes": evaluation.probes,
     }
-    return document | (_details(result.details, result.dataset) if result.details else {})
+    if evaluation.pairs:
+        return figures | {
+            "standard_error": evaluation.standard_error,
+            "auc": evaluation.pairs.curve.area,
+        }
+    return figures | {
+        "twin_probes": evaluation.duplicates,
+        "accuracy_without_twins": evaluation.accuracy_without_duplicates,
+    }
+
+
+def _timing(evaluation: Evaluation) -> Document:
+    return {
+        "train_ms_per_image": evaluation.training_ms,
+        "recognition_ms_per_image": evaluation.recognition_ms,
+    }
+
+
+def _pairs(decisions: Decisions) -> Document:
+    folds = decisions.folds
+    return {
+        "file": folds.text,
+        "folds": len(folds),
+        "folds_share_people": folds.share_people,
+        "restricted": folds.restricted,
+    }
 
 
 def dataset_document(dataset: Dataset) -> Document:
@@ -48,7 +101,7 @@ def dataset_document(dataset: Dataset) -> Document:
 
 
 def _details(details: Details, dataset: Dataset) -> Document:
-    document = {
+    return {
         "cmc": details.cmc.tolist(),
         "per_person": [_group("person", rate) for rate in details.people],
         "per_condition": [_group("condition", rate) for rate in details.conditions],
@@ -62,27 +115,11 @@ def _details(details: Details, dataset: Dataset) -> Document:
             for image, answer, times in details.mistakes
         ],
     }
-    return document | (_judgement(details.judgement) if details.judgement else {})
 
 
 def _group(kind: str, rate: GroupRate) -> Document:
     return {kind: rate.name, "correct": rate.correct, "probes": rate.probes, "accuracy": rate.rate}
 
 
-def _judgement(judgement: Judgement) -> Document:
-    verification, open_set, strangers, _ = judgement
-
-    def quoted(curve: Curve) -> dict[str, float | None]:
-        return {str(rate): curve.at(rate) for rate in QUOTED_FALSE_RATES}
-
-    def verified(curve: Curve) -> Document:
-        return {
-            "equal_error_rate": curve.equal_error_rate,
-            "roc_area": curve.area,
-            "true_accept_rate": quoted(curve),
-        }
-
-    return {
-        "verification": verification and verified(verification),
-        "open_set": open_set and {"strangers": strangers, "identification_rate": quoted(open_set)},
-    }
+def _quoted(curve: Curve) -> dict[str, float | None]:
+    return {str(rate): curve.at(rate) for rate in QUOTED_FALSE_RATES}

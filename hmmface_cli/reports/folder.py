@@ -9,7 +9,8 @@ from pathlib import Path
 from hmmface_cli.core.files import check_apart, replacing
 from hmmface_cli.core.outputs import DOCUMENT
 from hmmface_cli.reports.destinations import PAGE, check_new, listed_files
-from hmmface_cli.reports.render.formats import markdown_text, to_latex, to_markdown, write_csv
+from hmmface_cli.reports.render.formats import markdown_text, to_markdown, write_csv
+from hmmface_cli.reports.render.latex import to_latex
 from hmmface_cli.reports.report import Report
 from hmmface_cli.sweeps.journal import JOURNAL
 
@@ -18,13 +19,13 @@ MOST_ROWS = 1000
 
 def write_report(report: Report, folder: Path, *, force: bool, inputs: Sequence[str] = ()) -> Path:
     """Write every file, remove those left from an earlier report, and return the HTML page."""
-    writers = dict(_writers(report))
+    writers = dict(_writers(report, folder.resolve().name))
     earlier = listed_files(folder)
     for name in earlier.union(writers):
         check_apart(folder / name, *inputs)
     check_new((folder / name for name in writers.keys() - earlier), force=force)
     document = report.document | {"files": sorted(writers)}
-    for name in (earlier - writers.keys()) | (set() if report.journalled else {JOURNAL}):
+    for name in (earlier - writers.keys()) | (set() if report.journal else {JOURNAL}):
         (folder / name).unlink(missing_ok=True)
     # The list comes first, so that files from an interrupted attempt are known to be ours.
     with replacing(folder / DOCUMENT) as file:
@@ -35,7 +36,8 @@ def write_report(report: Report, folder: Path, *, force: bool, inputs: Sequence[
     return folder / PAGE
 
 
-def _writers(report: Report) -> Iterator[tuple[str, Callable[[Path], None]]]:
+def _writers(report: Report, label: str) -> Iterator[tuple[str, Callable[[Path], None]]]:
+    # Matplotlib and Jinja take longer to import than a plain `eval` takes to run.
     from hmmface_cli.reports.render.page import to_html
     from hmmface_cli.reports.render.plots import drawn
 
@@ -45,16 +47,20 @@ def _writers(report: Report) -> Iterator[tuple[str, Callable[[Path], None]]]:
         table.shortened(MOST_ROWS)._replace(synthetic=report.synthetic) for table in report.tables
     ]
     for table in tables:
-        yield f"{table.name}.tex", partial(_write, to_latex(table))
+        yield f"{table.name}.tex", partial(_write, to_latex(table, label))
     pictures = [drawn(plot, synthetic=report.synthetic) for plot in report.plots]
     for picture in pictures:
         yield f"{picture.name}.png", partial(_write, picture.png)
         yield f"{picture.name}.svg", partial(_write, picture.svg)
-    has_title = tables[0].title == report.title
+        yield f"{picture.name}.pdf", partial(_write, picture.pdf)
     parts = [
-        *([] if has_title else [f"# {markdown_text(report.title)}\n"]),
-        *map(to_markdown, tables),
-        *(f"![{markdown_text(picture.title)}]({picture.name}.png)\n" for picture in pictures),
+        f"# {markdown_text(report.title)}\n",
+        *(f"{markdown_text(finding)}\n" for finding in report.findings),
+        *(to_markdown(table, titled=table.title != report.title) for table in tables),
+        *(
+            f"![{each.name}]({each.name}.png)\n\n{markdown_text(each.caption)}\n"
+            for each in pictures
+        ),
         *(f"- {key}: {markdown_text(text)}" for key, text in report.origin.items()),
     ]
     yield "report.md", partial(_write, "\n".join(parts) + "\n")

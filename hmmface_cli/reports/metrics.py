@@ -1,57 +1,63 @@
-"""Tables and curves of the metrics of one or several named results."""
+"""Tables and curves of the metrics of one or several named evaluations."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from hmmface_cli.evaluation.details import Details, GroupRate
 from hmmface_cli.evaluation.metrics import FALSE_RATES, QUOTED_FALSE_RATES, Curve
+from hmmface_cli.evaluation.results import Details, Evaluation, GroupRate
 from hmmface_cli.reports.render.table import COUNT, RATE, Cell, Column, Table
 from hmmface_cli.reports.report import Axis, Chart, Series
 
-Named = Mapping[str, Details]
+Named = Mapping[str, Evaluation]
 
 QUOTED_RANKS = (1, 2, 3, 5, 10, 20)
+OPEN_SET_NOTE = "DIR: enrolled people's probes named rightly. FPIR: strangers' probes named."
 
 
 def metric_tables(named: Named) -> Iterator[Table]:
-    cmcs = {name: details.cmc for name, details in named.items()}
-    ranks = [rank for rank in QUOTED_RANKS if all(rank <= len(cmc) for cmc in cmcs.values())]
-    yield Table(
-        "ranks",
-        "The right person is among the best",
-        [Column("Method"), *(Column(f"Rank {rank}", RATE) for rank in ranks)],
-        [[name, *(float(cmc[rank - 1]) for rank in ranks)] for name, cmc in cmcs.items()],
-    )
+    detailed = {name: each.details for name, each in named.items() if each.details}
+    if cmcs := {name: details.cmc for name, details in detailed.items()}:
+        ranks = [rank for rank in QUOTED_RANKS if all(rank <= len(cmc) for cmc in cmcs.values())]
+        yield Table(
+            "ranks",
+            "Rank-k accuracy",
+            [Column("Method"), *(Column(f"Rank {rank}", RATE) for rank in ranks)],
+            [[name, *(float(cmc[rank - 1]) for rank in ranks)] for name, cmc in cmcs.items()],
+        )
     verification, open_set = _curves(named)
     if verification:
         headings, rows = _quoted(verification, "FAR")
         yield Table(
             "verification",
-            "Verification: true accepts at fixed false accept rates (FAR)",
-            [Column("Method"), Column("Equal error", RATE), Column("ROC area", ".4f"), *headings],
+            "Verification: true accept rate at fixed false accept rates (FAR)",
+            [Column("Method"), Column("EER", RATE), Column("AUC", ".4f"), *headings],
             [[name, c.equal_error_rate, c.area, *rows[name]] for name, c in verification.items()],
         )
     if open_set:
-        headings, rows = _quoted(open_set, "Alarms")
+        headings, rows = _quoted(open_set, "FPIR")
         strangers = max(each.judgement.strangers for each in named.values() if each.judgement)
         yield Table(
             "open-set",
-            f"Open set, {strangers:,} strangers: rightly named at fixed false alarm rates",
+            f"Open set, {strangers:,} strangers: DIR at fixed FPIR",
             [Column("Method"), *headings],
             [[name, *cells] for name, cells in rows.items()],
-            [] if headings else ["The strangers have too few probes to measure even 10%."],
+            [
+                OPEN_SET_NOTE
+                if headings
+                else "The strangers have too few probes to measure even 10%."
+            ],
         )
-    yield from _group_table("conditions", "Condition", named, lambda details: details.conditions)
-    yield from _group_table("people", "Person", named, lambda details: details.people)
+    yield from _group_table("conditions", "Condition", detailed, lambda details: details.conditions)
+    yield from _group_table("people", "Person", detailed, lambda details: details.people)
 
 
 def metric_charts(named: Named) -> Iterator[Chart]:
-    cmcs = {name: details.cmc.tolist() for name, details in named.items()}
-    series = [Series(name, range(1, len(cmc) + 1), cmc) for name, cmc in cmcs.items()]
-    found = Axis("Right person within this rank", "rate")
-    yield Chart("cmc", "Cumulative match characteristic", Axis("Rank", "log"), found, series)
+    if cmcs := {name: each.details.cmc.tolist() for name, each in named.items() if each.details}:
+        series = [Series(name, range(1, len(cmc) + 1), cmc) for name, cmc in cmcs.items()]
+        axes = Axis("Rank", "log"), Axis("Rank-k accuracy", "rate")
+        yield Chart("cmc", "Cumulative match characteristic", *axes, series)
     verification, open_set = _curves(named)
     if verification:
         series, false = _measured(verification), "False accept rate"
@@ -60,7 +66,7 @@ def metric_charts(named: Named) -> Iterator[Chart]:
         axes = Axis(false, "normal rate"), Axis("False reject rate", "normal rate")
         yield Chart("det", "Detection error trade-off", *axes, list(map(_rejected, series)))
     if open_set:
-        axes = Axis("False alarm rate", "log rate"), Axis("Rightly named", "rate")
+        axes = Axis("FPIR", "log rate"), Axis("DIR", "rate")
         yield Chart("open-set-curve", "Open-set identification", *axes, _measured(open_set))
 
 
@@ -74,9 +80,9 @@ def curve_sheet(chart: Chart) -> Table:
 
 
 def _curves(named: Named) -> tuple[dict[str, Curve], dict[str, Curve]]:
-    judged = {name: details.judgement for name, details in named.items() if details.judgement}
+    judged = {name: each.judgement for name, each in named.items() if each.judgement}
     return (
-        {name: each.verification for name, each in judged.items() if each.verification},
+        {name: each.verification for name, each in named.items() if each.verification},
         {name: each.open_set for name, each in judged.items() if each.open_set},
     )
 
@@ -104,7 +110,10 @@ def _rejected(accepted: Series) -> Series:
 
 
 def _group_table(
-    name: str, kind: str, named: Named, groups: Callable[[Details], Sequence[GroupRate]]
+    name: str,
+    kind: str,
+    named: Mapping[str, Details],
+    groups: Callable[[Details], Sequence[GroupRate]],
 ) -> Iterator[Table]:
     """The hardest first."""
     rates = zip(*map(groups, named.values()), strict=True)

@@ -1,12 +1,13 @@
 """Everything that a command has to show, before it takes any format."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from hmmface_cli.reports.render.table import Table
 
 if TYPE_CHECKING:
-    from hmmface_cli.evaluation.results import Result
+    from hmmface_cli.evaluation.results import Evaluation
 
 Scale = Literal["linear", "log", "rate", "log rate", "normal rate"]
 """A rate is shown as a percentage. The normal scale makes a Gaussian DET curve straight."""
@@ -63,10 +64,16 @@ class Report(NamedTuple):
     sheets: Sequence[Table] = ()
     """For CSV alone."""
     plots: Sequence[Chart | HeatMap] = ()
-    pictured: "Sequence[tuple[str, Result]]" = ()
+    pictured: "Sequence[tuple[str, Evaluation]]" = ()
     """The named results whose errors the HTML page shows."""
-    journalled: bool = False
-    """Whether the journal in its folder is its own."""
+    journal: Path | None = None
+    """The folder whose journal is its own."""
+    findings: Sequence[str] = ()
+    """The sentences with which its pages open."""
+    rows: Sequence[dict[str, Any]] = ()
+    """The headline figures of each evaluation."""
+    shown: int | None = None
+    """How many tables are printed unless all metrics are asked for; by default, all."""
 
     @property
     def origin(self) -> dict[str, str]:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from hmmface_cli.config.base import Config, skip_unused_settings
-from hmmface_cli.config.loading import load_config
+from hmmface_cli.config.loading import Source, load_config
 from hmmface_cli.config.overrides import flattened
 from hmmface_cli.config.yaml import normal_key, parse_yaml, read_yaml
 from hmmface_cli.core.errors import InputError
@@ -31,19 +31,34 @@ SYMBOL_COUNTS = "8,12,18,24,36,60,90,120,182,240,336,480,630,800,960,1260,1440,1
 _RANGE = re.compile(r"([0-9]{1,9}) *(?:-|–|\.\.) *([0-9]{1,9})(?::([1-9][0-9]{0,8}))?")
 
 
-def make_grid(file: Path | None, assignments: Iterable[str]) -> Grid:
-    """The keys of a YAML file, then those of `KEY=VALUES` texts."""
-    pairs = list(flattened(read_yaml(file))) if file else []
+def read_grid(
+    file: Path | None, given: Iterable[tuple[str, Any]], assignments: Iterable[str]
+) -> dict[str, Any]:
+    """Return the keys of a YAML file, then those `given`, then those of `KEY=VALUES` texts."""
+    pairs = [*(flattened(read_yaml(file)) if file else ()), *given]
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         if not key.strip() or not equals:
             raise InputError(f"--vary {assignment}: expected KEY=VALUES, such as model.states=3-9")
-        pairs.append((normal_key(key), text))
-    grid: dict[str, list[Any]] = {}
+        pairs.append((key, text))
+    return _by_key(pairs)
+
+
+def _by_key(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
     for key, values in pairs:
-        if key in grid:
-            raise InputError(f"{key}: varied twice")
-        grid[key] = _values(key, values)
+        if normal_key(key) in found:
+            raise InputError(f"{normal_key(key)}: varied twice")
+        found[normal_key(key)] = values
+    return found
+
+
+def checked_grid(given: Mapping[str, Any], config: Config, dataset: Dataset) -> Grid:
+    """Spell out the values of each key. A shorthand without any gets its usual ones."""
+    grid = {}
+    for key, values in _by_key(flattened(given)).items():
+        usual = values is None and key in SHORTHANDS
+        grid[key] = _values(key, _default_values(key, config, dataset) if usual else values)
     for key, other in product(grid, grid):
         if key in SHORTHANDS and other.startswith(SHORTHANDS[key].rivals):
             raise InputError(f"{other}: varied twice, as {key} also sets it")
@@ -73,25 +88,25 @@ def config_at(base: Config, point: Point) -> Config:
     return load_config(config, spelled_out(config, "symbols", "train_size"))
 
 
-def base_config(name: str, overrides: Mapping[str, Any]) -> tuple[Config, dict[str, Any]]:
+def base_config(source: Source, overrides: Mapping[str, Any]) -> tuple[Config, dict[str, Any]]:
     """A sweep's config, and the overrides that can have effect only once other keys are varied."""
-    config, unused = skip_unused_settings(partial(load_config, name), overrides)
+    config, unused = skip_unused_settings(partial(load_config, source), overrides)
     return config, {key: _typed(overrides[key]) for key in unused}
 
 
-def default_values(kind: str, config: Config, dataset: Dataset) -> str:
+def _default_values(kind: str, config: Config, dataset: Dataset) -> str:
     """What a sweep of one shorthand tries unless it is told."""
     if kind == "overlap":
         return f"0-{_blocks(config).height - 1}"
-    if kind == "train-size" and dataset.modalities is not None:
+    if kind == "train_size" and dataset.modalities is not None:
         step = max(len(dataset.people) // 10, 2)
         return f"{step}-{max(len(dataset.people) - step, step)}:{step}"
-    if kind == "train-size" and dataset.protocol is not None:  # Its own probes never train.
+    if kind == "train_size" and dataset.protocol is not None:  # Its own probes never train.
         sizes = np.unique(dataset.labels[dataset.protocol.gallery], return_counts=True)[1]
         return f"1-{min(sizes.min(), 10)}"
-    if kind == "train-size":
+    if kind == "train_size":
         return f"1-{np.clip(np.bincount(dataset.labels).max() - 1, 1, 10)}"
-    return {"symbols": SYMBOL_COUNTS, "states": "1-12", "block-height": "2-12"}[kind]
+    return {"symbols": SYMBOL_COUNTS, "states": "1-12", "block_height": "2-12"}[kind]
 
 
 def _blocks(config: Config) -> Any:
@@ -144,7 +159,9 @@ def _values(key: str, given: Any) -> list[Any]:
         # One pair of brackets round everything is the list itself.
         given = items[0] if len(items) == 1 and isinstance(items[0], list) else items
     values: list[Any] = []
-    for item in given or ():
+    if isinstance(given, np.ndarray):
+        given = given.tolist()
+    for item in given if isinstance(given, Iterable) else [] if given is None else [given]:
         if isinstance(item, str) and (ends := _RANGE.fullmatch(item)):
             members = range(int(ends[1]), int(ends[2]) + 1, int(ends[3] or 1))
             if not members:
@@ -160,11 +177,13 @@ def _values(key: str, given: Any) -> list[Any]:
 
 def _typed(value: Any) -> Any:
     """Numbers as numbers, for axes and JSON."""
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return list(map(_typed, value))
     if isinstance(value, dict):
         return {key: _typed(item) for key, item in value.items()}
-    for kind in (int, float):
+    if isinstance(value, np.generic):
+        value = value.item()
+    for kind in (int, float) if isinstance(value, str) else ():
         with suppress(TypeError, ValueError, OverflowError):
             if math.isfinite(kind(value)):
                 return kind(value)

@@ -11,8 +11,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import hmmface_cli
-from hmmface_cli import FaceClassifier, InputError
-from hmmface_cli.evaluation.evaluation import evaluate
+from hmmface_cli import FaceClassifier, InputError, evaluate
 from tests.models.make import faces
 
 
@@ -35,7 +34,7 @@ def test_every_exported_name_is_documented():
 def test_cross_validation_agrees_with_eval(dataset):
     folds = [(np.arange(44) % 4 < 2, np.arange(44) % 4 >= 2)]
     (rate,) = cross_val_score(FaceClassifier(), dataset.images, dataset.labels, cv=folds)
-    assert rate == evaluate(hmmface_cli.load_config(), dataset, split="first:2").accuracy
+    assert rate == evaluate(dataset, hmmface_cli.load_config(), split="first:2").accuracy
 
 
 def test_a_grid_search_tries_presets_and_keys(dataset):

@@ -18,7 +18,7 @@ def test_methods_run_on_the_same_splits_as_in_eval(hmmface, command):
         assert result["runs"] == alone["runs"]
     (test,) = document["tests"]
     assert test["difference"] > 0.3
-    assert (test["first_better"], test["p_value"]) == (12, 2 / 2**12)
+    assert test["first_better"] == 12 and 2 / 2**12 <= test["p_value"] < 0.05
 
 
 def test_configs_must_agree_on_the_split_and_the_images(hmmface, command, tmp_path):

@@ -39,7 +39,7 @@ def test_the_table_fits_and_says_when_data_is_synthetic(hmmface):
     outcome = hmmface("eval", "--db", "demo", *PIXELS, *options)
     assert (outcome.status, outcome.err, "\x1b" in outcome.out) == (0, "", False)
     assert max(map(len, outcome.out.splitlines())) <= 80
-    for words in ("95% interval", "Worst split", "Equal error", "Open set", "Synthetic"):
+    for words in ("95% interval", "Worst split", "EER", "Open set", "Synthetic"):
         assert words in outcome.out
 
 

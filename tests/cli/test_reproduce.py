@@ -5,8 +5,8 @@ import pytest
 from hmmface_cli.cli.commands.reproduce import Part
 from hmmface_cli.config.presets import presets
 from hmmface_cli.evaluation.reproduction import Claim, Row, claims
-from hmmface_cli.evaluation.results import Result
-from hmmface_cli.evaluation.trials import Run
+from hmmface_cli.evaluation.results import Evaluation
+from hmmface_cli.evaluation.trial import Trial
 from tests.evaluation.samples import noisy_people, saved
 
 
@@ -18,15 +18,15 @@ def test_the_published_figures_name_presets_that_exist():
 
 
 def test_a_rate_reaches_the_figure_that_it_rounds_to():
-    runs = [Run(correct, 90, 0, 0, 0, 75, 0, 0) for correct in (87, 88, 89, 80)]
-    result = Result(None, None, 0, runs, 90)
+    runs = [Trial(correct, 90) for correct in (87, 88, 89, 80)]
+    result = Evaluation(None, None, 0, runs, 90)
     assert Row(Claim("yale", {}, 0.9778, 0.9778), result, result).reached == 0.5
 
 
 @pytest.fixture
 def small_orl(tmp_path, monkeypatch):
     """`reproduce` reads these few images in place of ORL."""
-    from hmmface_cli.cli.experimenting import Session
+    from hmmface_cli.api.session import Session
 
     faces, read = str(saved(noisy_people([7] * 5, noise=20), tmp_path / "faces")), Session.dataset
     monkeypatch.setattr(Session, "dataset", lambda self, _, config: read(self, faces, config))

@@ -7,11 +7,11 @@ from itertools import cycle
 import numpy as np
 import pytest
 
+from hmmface_cli import evaluate
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.evaluation.evaluation import evaluate
 from hmmface_cli.io.folders import image_files
 from tests.datasets.making import LOSSLESS, LOSSY, noise, owners, pgm, write_files
 
@@ -175,5 +175,5 @@ def test_orl_in_every_lossless_form_has_one_digest(orl, tmp_path):
 
 def test_orl_in_lossy_forms_is_recognised_within_a_point(orl, tmp_path):
     config = load_config("eigenfaces", {"split": "random:5x5"})
-    lossy = evaluate(config, saved_again(orl, LOSSY, tmp_path))
-    assert lossy.accuracy == pytest.approx(evaluate(config, orl).accuracy, abs=0.01)
+    lossy = evaluate(saved_again(orl, LOSSY, tmp_path), config)
+    assert lossy.accuracy == pytest.approx(evaluate(orl, config).accuracy, abs=0.01)

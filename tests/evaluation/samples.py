@@ -3,7 +3,9 @@
 import numpy as np
 import PIL.Image
 
+from hmmface_cli.api.session import Session
 from hmmface_cli.datasets.dataset import Dataset
+from hmmface_cli.evaluation.experiments import Workers
 
 
 def noisy_people(counts, *, noise=70, seed=0, names=None):
@@ -16,6 +18,12 @@ def noisy_people(counts, *, noise=70, seed=0, names=None):
     pairs = zip(people, counts, strict=True)
     files = [f"{person}/{number + 1}.png" for person, count in pairs for number in range(count)]
     return Dataset("noisy", people, list(images.astype(np.uint8)), labels, files)
+
+
+def evaluation(config, dataset, *, split=None, jobs=1, metrics=False, **options):
+    """What `evaluate` makes its report of."""
+    session = Session(Workers(jobs), split=split, **options)
+    return session.evaluations("", [session.experiment(dataset, config)], metrics)[0]
 
 
 def saved(dataset, folder):

@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import pytest
 
 from hmmface_cli.cli import console
-from hmmface_cli.evaluation import cluster
+from hmmface_cli.core import executor
 from tests.evaluation.samples import noisy_people, saved, without_times
 
 LOOPBACK = ["--host", "127.0.0.1", "--protocol", "tcp", "--no-dashboard"]
@@ -57,6 +57,10 @@ def test_a_cluster_that_loses_a_worker_equals_the_serial_result(
     command += ["--vary", "symbols=24,182", "--split", "random:3x10"]
     serial = hmmface(*command, "--jobs", 1).json
 
+    compare = ["compare", "--db", "faces", "-c", "lbph", "-c", "paper", "--metrics", "--json"]
+    sent = hmmface(*compare, "--cluster", address).json
+    assert without_times(sent) == without_times(hmmface(*compare).json)
+
     @contextmanager
     def killing(label):
         yield lambda done, total: label == "Trials" and done == 20 and workers[0].kill()
@@ -67,7 +71,7 @@ def test_a_cluster_that_loses_a_worker_equals_the_serial_result(
 
 
 def test_an_absent_scheduler_is_bad_input(hmmface, tmp_path, monkeypatch):
-    monkeypatch.setattr(cluster, "PATIENCE", 0.2)
+    monkeypatch.setattr(executor, "PATIENCE", 0.2)
     faces = saved(noisy_people([6] * 2), tmp_path)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))

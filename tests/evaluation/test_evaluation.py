@@ -7,14 +7,14 @@ from sklearn.metrics import confusion_matrix, recall_score, top_k_accuracy_score
 
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.core import clock, executor
-from hmmface_cli.evaluation import trials
-from hmmface_cli.evaluation.evaluation import evaluate
+from hmmface_cli.evaluation import experiments, trial
 from hmmface_cli.evaluation.judging import without_strangers
 from hmmface_cli.evaluation.metrics import verification
 from hmmface_cli.evaluation.splits import make_splits
 from hmmface_cli.kernels import compilation
+from hmmface_cli.recognizers.feature_cache import FeatureCache
 from hmmface_cli.recognizers.nearest_pixel import NearestPixel
-from tests.evaluation.samples import noisy_people
+from tests.evaluation.samples import evaluation, noisy_people
 
 PIXELS = load_config("nearest-pixel", {"image.height": 6, "image.width": 6})
 PEOPLE = noisy_people([6, 7, 8, 6, 9, 6, 7, 6], noise=45)
@@ -29,7 +29,7 @@ def spend(seconds):
 @pytest.mark.parametrize("split", ["first:3", "loo"])
 def test_details_agree_with_scikit_learn(split):
     conditions = [file[-5] for file in PEOPLE.files]
-    result = evaluate(PIXELS, replace(PEOPLE, conditions=conditions), split=split, metrics=True)
+    result = evaluation(PIXELS, replace(PEOPLE, conditions=conditions), split=split, metrics=True)
     details, (scores, probes, _, truth) = result.details, result.details.judgement.scores
     answers = scores.argmax(axis=1)
     assert 0.3 < result.accuracy == pytest.approx(np.mean(answers == truth)) != 1
@@ -48,10 +48,15 @@ def test_details_agree_with_scikit_learn(split):
 
 
 def test_curves_are_means_over_splits():
-    subject = trials.subject_of(NearestPixel(PIXELS), PEOPLE)
-    scores = [subject.trial(s, keep_scores=True).scores for s in make_splits("random:3x4", PEOPLE)]
+    evaluator = trial.Evaluator(
+        pixels := NearestPixel(PIXELS), PEOPLE, FeatureCache.of(pixels, PEOPLE)
+    )
+    scores = [
+        trial.run_trial(evaluator, s, keep_scores=True).scores
+        for s in make_splits("random:3x4", PEOPLE)
+    ]
     rates = [verification(each.matrix, each.truth).equal_error_rate for each in scores]
-    judgement = evaluate(PIXELS, PEOPLE, split="random:3x4", metrics=True).details.judgement
+    judgement = evaluation(PIXELS, PEOPLE, split="random:3x4", metrics=True).details.judgement
     assert judgement.verification.equal_error_rate == pytest.approx(np.mean(rates))
     assert (judgement.strangers, judgement.open_set is not None) == (2, True)
 
@@ -63,23 +68,29 @@ def test_strangers_are_not_learnt_from():
     assert list(held.probes) == list(split.probes)
 
 
-def test_twin_probes_are_counted_apart():
+def test_duplicates_are_counted_apart():
     images = list(PEOPLE.images)
     images[5] = images[0]
-    plain = evaluate(PIXELS, PEOPLE, split="first:3")
-    result = evaluate(PIXELS, replace(PEOPLE, images=images), split="first:3")
-    assert (plain.twins, result.twins) == (0, 1)
-    assert result.accuracy_without_twins == (result.runs[0].correct - 1) / (result.probes - 1)
+    plain = evaluation(PIXELS, PEOPLE, split="first:3")
+    result = evaluation(PIXELS, replace(PEOPLE, images=images), split="first:3")
+    assert (plain.duplicates, result.duplicates) == (0, 1)
+    assert result.accuracy_without_duplicates == (result.trials[0].correct - 1) / (
+        result.probes - 1
+    )
 
 
-def test_threads_and_chunks_change_nothing(monkeypatch):
+def test_threads_processes_and_chunks_change_nothing(monkeypatch):
     def figures(**options):
-        result = evaluate(PIXELS, PEOPLE, split="random:2x9", **options)
+        result = evaluation(PIXELS, PEOPLE, split="random:2x9", **options)
         return result.rates, result.details.cmc.tolist(), result.details.mistakes
 
     serial = figures()
-    monkeypatch.setattr(trials, "SCORES_AT_ONCE", 40)
+    monkeypatch.setattr(trial, "SCORES_AT_ONCE", 40)
     assert figures(jobs=3) == serial == figures(jobs=20, metrics=True)
+    monkeypatch.setattr(NearestPixel, "memory_budget", 40 * 36 * 4)  # So features go to disk.
+    assert figures(jobs=3) == serial
+    monkeypatch.setattr(experiments, "TRIALS_WORTH_PROCESSES", 9)
+    assert figures(jobs=2) == serial
 
 
 @pytest.mark.parametrize(("split", "jobs"), [("first:3", 1), ("random:3x4", 4)])
@@ -98,7 +109,7 @@ def test_times_include_reused_features_but_no_waiting_or_compiling(monkeypatch, 
 
     monkeypatch.setattr(NearestPixel, "extract", costly_describe)
     monkeypatch.setattr(NearestPixel, "fit", compiling_fit)
-    result = evaluate(PIXELS, PEOPLE, split=split, jobs=jobs)
+    result = evaluation(PIXELS, PEOPLE, split=split, jobs=jobs)
     assert 1 <= result.training_ms < 2 and 1 <= result.recognition_ms < 2
 
 

@@ -1,5 +1,3 @@
-from itertools import product
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -34,6 +32,7 @@ def test_ranks_agree_with_scikit_learn(seed, rank):
 def test_equal_scores_are_no_better_than_chance():
     scores = np.zeros((4, 4))
     assert list(metrics.ranks_of(scores, np.arange(4), scores.argmax(axis=1))) == [1, 2, 3, 4]
+    assert metrics.verification(scores, np.arange(4)).equal_error_rate == 0.5
 
 
 @given(SEEDS, st.booleans(), st.integers(0, 2))
@@ -44,9 +43,9 @@ def test_verification_agrees_with_scikit_learn(seed, ties, strangers):
     curve = metrics.verification(scores, truth)
     np.testing.assert_allclose(curve.accepted, best_true_rates(false, true))
     assert curve.area == pytest.approx(roc_auc_score(genuine, scores.ravel()))
-    assert curve.equal_error_rate == pytest.approx(np.maximum(false, 1 - true).min())
+    assert curve.equal_error_rate == pytest.approx(np.interp(1, false + true, false))
     if not ties:
-        assert curve.equal_error_rate == pytest.approx(np.interp(1, false + true, false))
+        assert curve.equal_error_rate == pytest.approx(np.maximum(false, 1 - true).min())
     assert curve.at(0.01) == true[false <= 0.01].max()
     assert curve.at(0.0001) is None
 
@@ -74,34 +73,3 @@ def test_open_set_agrees_with_scikit_learn(seed, ties):
 def test_the_interval_agrees_with_scipy(correct):
     expected = stats.binomtest(correct, 200).proportion_ci(method="wilson")
     assert metrics.wilson_interval(correct / 200, 200) == pytest.approx(tuple(expected), abs=1e-7)
-
-
-@given(st.lists(st.integers(-9, 9), min_size=1, max_size=8))
-def test_the_paired_test_agrees_with_enumeration(differences):
-    sums = np.array(list(product((1, -1), repeat=len(differences)))) @ differences
-    expected = np.mean(np.abs(sums) >= abs(sum(differences)))
-    assert metrics.sign_flip_test(np.array(differences)) == pytest.approx(expected)
-    assert metrics.sign_flip_test(50 * np.array(differences)) == pytest.approx(expected)
-
-
-def test_with_one_probe_each_the_paired_test_is_mcnemars():
-    differences = np.repeat([1, 0, -1], [14, 80, 5])
-    assert metrics.sign_flip_test(differences) == pytest.approx(stats.binomtest(5, 19).pvalue)
-
-
-def test_overlapping_splits_do_not_inflate_the_paired_test():
-    """Two equally good methods, each with its own hard images, which the splits keep reusing."""
-    random = np.random.default_rng(0)
-    ours, naive = [], []
-    for _ in range(300):
-        hardness = random.beta(0.1, 1.5, (2, 1, 40, 10))
-        wrong = (random.random((2, 20, 40, 10)) < hardness) & (random.random((20, 40, 10)) < 0.5)
-        gains = wrong[0].astype(int) - wrong[1]
-        ours.append(metrics.sign_flip_test(gains.sum(axis=(0, 2))))
-        naive.append(gains.sum(axis=(1, 2)))
-    assert np.mean(np.array(ours) < 0.05) <= 0.06
-    assert np.mean(stats.ttest_1samp(naive, 0, axis=1).pvalue < 0.05) > 0.4
-
-
-def test_holm():
-    assert metrics.holm_adjusted([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])

@@ -10,8 +10,7 @@ from hmmface_cli.config.loading import load_config
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.dataset import Split
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.evaluation.splits import make_splits, single_split, split_text
-from hmmface_cli.evaluation.units import inner_splits
+from hmmface_cli.evaluation.splits import inner_splits, make_splits, single_split, split_text
 from tests.evaluation.samples import noisy_people
 
 UNEVEN = noisy_people([4, 1, 3])

@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hmmface_cli import InputError, load_config, load_model, save_model, train
+from hmmface_cli.core.stored_trees import read_tree, write_tree
 from hmmface_cli.gallery.model_file import MANIFEST
-from hmmface_cli.gallery.stored_trees import read_tree, write_tree
 from tests.models.make import CONFIGS, faces
 
 

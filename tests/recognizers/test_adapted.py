@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from hmmface_cli import evaluate
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.core.arrays import leaves, take
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.evaluation.evaluation import evaluate
 from hmmface_cli.recognizers.adapted import recognizer as adapted
 from hmmface_cli.recognizers.recognizer import recognizer_for
 from tests.recognizers.bench import Bench, dataset_of
@@ -40,7 +40,7 @@ def test_rates_on_orl(bench, each, least):
     [("yale", "random:1x2", 0.93), ("yale-original", "random:5x1", 0.97)],
 )
 def test_rates_on_yale(data, database, split, least):
-    assert evaluate(load_config("best"), load_dataset(database), split=split).accuracy >= least
+    assert evaluate(load_dataset(database), load_config("best"), split=split).accuracy >= least
 
 
 def test_one_threshold_parts_known_people_from_strangers(bench, model):

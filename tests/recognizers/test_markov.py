@@ -2,12 +2,11 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from hmmface_cli import Recognizer, evaluate
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.config.overrides import parse_overrides
 from hmmface_cli.core.arrays import take
 from hmmface_cli.datasets.dataset import Dataset, Split
-from hmmface_cli.evaluation.evaluation import evaluate
-from hmmface_cli.recognizers import feature_cache as describing
 from hmmface_cli.recognizers.feature_cache import FeatureCache
 from hmmface_cli.recognizers.model import train
 from hmmface_cli.recognizers.recognizer import recognizer_for
@@ -89,7 +88,7 @@ def test_scores_do_not_depend_on_jobs_or_on_keeping_features(settings, monkeypat
 
     serial = scores(1)
     np.testing.assert_array_equal(scores(3), serial)
-    monkeypatch.setattr(describing, "MEMORY_BUDGET", 0)
+    monkeypatch.setattr(Recognizer, "memory_budget", 0)
     np.testing.assert_allclose(scores(2), serial, rtol=1e-3, atol=1e-3)
 
 
@@ -123,4 +122,4 @@ def test_the_callers_blas_threads_come_back():
     ],
 )
 def test_accuracy_on_real_orl(orl, preset, split, lowest, highest):
-    assert lowest <= evaluate(load_config(preset), orl, split=split).accuracy <= highest
+    assert lowest <= evaluate(orl, load_config(preset), split=split).accuracy <= highest

@@ -16,7 +16,9 @@ PIXELS = ("-c", "nearest-pixel")
 @pytest.fixture
 def no_drawing(monkeypatch):
     """Plots are slow, and most tests here do not look at them."""
-    monkeypatch.setattr(plots, "drawn", lambda plot, **_: plots.Picture(plot.name, "", b"", b""))
+    monkeypatch.setattr(
+        plots, "drawn", lambda plot, **_: plots.Picture(plot.name, "", b"", b"", b"")
+    )
 
 
 @pytest.fixture
@@ -72,6 +74,6 @@ def test_a_users_file_is_not_overwritten(evaluate, tmp_path, no_drawing):
 def test_every_file_says_when_data_is_synthetic(hmmface, tmp_path):
     options = "--set", "dataset.people=4", "--strangers", 0, "--out", tmp_path
     assert hmmface("compare", "--db", "demo", *PIXELS, "-c", "eigenfaces", *options).status == 0
-    texts = [path for path in tmp_path.iterdir() if path.suffix != ".png"]
+    texts = [path for path in tmp_path.iterdir() if path.suffix not in (".png", ".pdf")]
     assert {path.suffix for path in texts} == {".json", ".csv", ".md", ".tex", ".svg", ".html"}
     assert [p.name for p in texts if "synthetic" not in p.read_text("utf-8").lower()] == []

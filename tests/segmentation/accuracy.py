@@ -6,11 +6,11 @@ from typing import get_args
 import numpy as np
 import PIL.Image
 
+from hmmface_cli import evaluate
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.config.segmentation import HEAD, LIPS, ColourSpace, HeadConfig, LipsConfig
 from hmmface_cli.datasets.arrays import dataset_from_arrays
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.evaluation.evaluation import evaluate
 from hmmface_cli.io.pixels import to_grey
 from hmmface_cli.segmentation.head import find_head
 from hmmface_cli.segmentation.lip_tracking import LipTracker
@@ -163,7 +163,7 @@ def cropping(data, presets):
     row("Database", "Split", "Preset", "Whole image", "Head")
     for (name, dataset), preset, split in product(datasets.listing(), presets, SPLITS):
         configs = (load_config(preset, {"image.crop": crop}) for crop in ("none", "head"))
-        rates = (evaluate(config, dataset, split=split).accuracy for config in configs)
+        rates = (evaluate(dataset, config, split=split).accuracy for config in configs)
         row(name, split, preset, *(f"{rate:.1%}" for rate in rates))
 
 

@@ -1,27 +1,32 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
 
+from hmmface_cli.api.session import Session
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.core.errors import InputError
-from hmmface_cli.evaluation import bench
-from hmmface_cli.evaluation.evaluation import evaluate
-from hmmface_cli.evaluation.runners import on_this_machine
+from hmmface_cli.evaluation.experiments import Workers
 from hmmface_cli.evaluation.splits import make_splits
-from hmmface_cli.sweeps.grids import config_at, make_grid
+from hmmface_cli.recognizers.feature_cache import FeatureCache
+from hmmface_cli.sweeps.grids import checked_grid, config_at, read_grid
 from hmmface_cli.sweeps.journal import open_journal
-from hmmface_cli.sweeps.search import sweep
-from tests.evaluation.samples import noisy_people
+from hmmface_cli.sweeps.search import run_sweep
+from tests.evaluation.samples import evaluation, noisy_people
 
 EIGENFACES = load_config("eigenfaces", {"image.height": 6, "image.width": 6})
 PEOPLE = noisy_people([8] * 10, noise=50)
 
 
-def swept(*vary, dataset=PEOPLE, jobs=1, **options):
-    return sweep(
-        EIGENFACES, make_grid(None, vary), lambda _: dataset, on_this_machine(jobs), **options
-    )
+def make_grid(file, vary):
+    return checked_grid(read_grid(file, [], vary), EIGENFACES, PEOPLE)
+
+
+def swept(*vary, dataset=PEOPLE, jobs=1, split="first:5", **options):
+    session, bases = Session(Workers(jobs)), {"e": (load_config(EIGENFACES, {"split": split}), {})}
+    experiment_for = partial(session.experiment, dataset)
+    return run_sweep(bases, make_grid(None, vary), experiment_for, session.workers, **options)
 
 
 @pytest.mark.parametrize(
@@ -82,17 +87,17 @@ def test_keys_that_must_fit_each_other_change_together(height, overlap):
         assert (config.blocks.height, config.blocks.overlap, config.model.states) == (60, 58, 3)
 
 
-def test_a_sweep_equals_its_evaluations_and_describes_once_for_each_view(monkeypatch):
-    made, cache = [], bench.FeatureCache
-    monkeypatch.setattr(bench, "FeatureCache", lambda *given: made.append(1) or cache(*given))
+def test_a_sweep_equals_its_evaluations_and_extracts_shared_features_once(monkeypatch):
+    made, cache = [], FeatureCache.of
+    monkeypatch.setattr(FeatureCache, "of", lambda *a, **k: made.append(1) or cache(*a, **k))
     vary = "components=0,2,9", "image.width=3,4,6"
     swept(*vary, split="random:4x3")
     assert len(made) == 3
     found = swept(*vary, split="random:4x3", jobs=3)
     assert [each.point["components"] for each in found.skipped] == [0, 0, 0]
     assert len(found.tried) == 6
-    for point, result, _ in found.tried:
-        alone = evaluate(load_config(EIGENFACES, point), PEOPLE, split="random:4x3")
+    for _, point, result in found.tried:
+        alone = evaluation(load_config(EIGENFACES, point), PEOPLE, split="random:4x3")
         assert (result.rates, result.interval) == (alone.rates, alone.interval)
 
 
@@ -102,10 +107,14 @@ def test_nested_validation_chooses_on_training_images_alone():
     training = make_splits("first:4", PEOPLE)[0].gallery
     images, labels = [PEOPLE.images[index] for index in training], PEOPLE.labels[training]
     inner = replace(PEOPLE, images=images, labels=labels)
-    rates = [evaluate(each.result.config, inner, split="kfold:4").accuracy for each in found.tried]
+    rates = [
+        evaluation(each.evaluation.config, inner, split="kfold:4").accuracy for each in found.tried
+    ]
     chosen, (contest,) = found.tried[np.argmax(np.round(rates, 9))], found.contests
-    assert (contest.chosen, contest.nested.rates) == ([chosen.point], chosen.result.rates)
-    assert contest.winner.result.accuracy == max(each.result.accuracy for each in found.tried)
+    assert (contest.chosen, contest.nested.rates) == ([chosen.point], chosen.evaluation.rates)
+    assert contest.winner.evaluation.accuracy == max(
+        each.evaluation.accuracy for each in found.tried
+    )
 
     others = noisy_people([8] * 10, seed=1).images
     images = [PEOPLE.images[i] if i in training else other for i, other in enumerate(others)]
@@ -139,7 +148,9 @@ def test_a_torn_line_is_done_again(tmp_path):
     journal = tmp_path / "trials.jsonl"
     journal.write_bytes(journal.read_bytes()[:-9])
     again = swept("components=2-5", folder=tmp_path, force=True)
-    assert [each.result.rates for each in again.tried] == [e.result.rates for e in whole.tried]
+    assert [each.evaluation.rates for each in again.tried] == [
+        e.evaluation.rates for e in whole.tried
+    ]
     assert (again.resumed, swept("components=2-5", folder=tmp_path).resumed) == (3, 4)
 
 

@@ -5,9 +5,9 @@ from hmmlearn import _hmmc
 from hmmlearn.hmm import CategoricalHMM
 from numpy.lib.stride_tricks import sliding_window_view
 
+from hmmface_cli import evaluate
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.evaluation.evaluation import evaluate
 from hmmface_cli.features.quantization import Levels
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.sequences import Sequences
@@ -109,7 +109,7 @@ def main():
     peers += times[1]
 
     times = best_seconds(
-        lambda: evaluate(config, orl, split="all:5"), lambda: evaluate(config, orl), rounds=5
+        lambda: evaluate(orl, config, split="all:5"), lambda: evaluate(orl, config), rounds=5
     )
     report("Each further split of `all:5`", (times[0] - times[1]) / 251, peers, "those two peers")
 

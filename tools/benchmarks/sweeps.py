@@ -6,12 +6,12 @@ import sys
 import numpy as np
 from sklearn.metrics import roc_curve
 
+from hmmface_cli import evaluate
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.datasets.loading import load_dataset
-from hmmface_cli.evaluation.evaluation import evaluate
 from hmmface_cli.evaluation.metrics import verification
 from hmmface_cli.evaluation.splits import make_splits
-from hmmface_cli.evaluation.trials import subject_of
+from hmmface_cli.recognizers.feature_cache import FeatureCache
 from hmmface_cli.recognizers.model import train
 from hmmface_cli.recognizers.recognizer import recognizer_for
 from tools.benchmarks.timing import best_seconds, report
@@ -41,11 +41,12 @@ def splits():
     every = list(make_splits("all:5", orl))
 
     def bare():
-        recognizer, _, cache = subject_of(recognizer_for(config), orl)
+        recognizer = recognizer_for(config)
+        cache = FeatureCache.of(recognizer, orl)
         for split in every:
             train(recognizer, cache, orl, split).score(cache, split.probes)
 
-    times = best_seconds(lambda: evaluate(config, orl, split="all:5"), bare, rounds=2)
+    times = best_seconds(lambda: evaluate(orl, config, split="all:5"), bare, rounds=2)
     each = [seconds / len(every) for seconds in times]
     report("One split of `all:5`", *each, "training and scoring alone", floor=True)
 

@@ -1,14 +1,15 @@
-"""`hmmface eval`"""
+"""`hmmface eval`. The work is done by `evaluation.trial.run_trial`, once for each split."""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from hmmface_cli.cli import options
+from hmmface_cli.api.evaluating import evaluate
+from hmmface_cli.cli import console, options
 from hmmface_cli.cli.app import app
+from hmmface_cli.config.overrides import parse_overrides
 from hmmface_cli.config.presets import DEFAULT_PRESET
-from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import ALL_CORES
 
 
@@ -25,6 +26,9 @@ def evaluate_command(
         ),
     ] = None,
     split: options.SplitName = None,
+    pairs: options.Pairs = None,
+    restricted: options.Restricted = False,
+    background: options.Background = None,
     model: Annotated[
         Path | None,
         Option(metavar="FILE", help="Test this model, on images that it was not trained on."),
@@ -34,32 +38,28 @@ def evaluate_command(
     strangers: options.Strangers = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = ALL_CORES,
+    cluster: options.Cluster = None,
     out: options.Out = None,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Train and test on a database, or test a saved model."""
-    from hmmface_cli.cli.experimenting import Session
-    from hmmface_cli.config.overrides import parse_overrides
-    from hmmface_cli.reports.evaluation import evaluation_report
-
-    split = options.chosen_split(split, settings)
-    session = Session(jobs, out, force, as_json, inputs=(database, split))
-    session.check_out()
-    metrics = metrics or strangers is not None
-    if model is None:
-        name = DEFAULT_PRESET if config_name is None else config_name
-        config = options.chosen_config(name, settings)
-        dataset = session.dataset(database, config)
-        result = session.evaluate(name, config, dataset, split, seed, metrics, strangers)
-    else:
-        overrides = parse_overrides(settings or ())
-        sections = {key.partition(".")[0] for key in overrides}
-        if config_name or strangers is not None or sections - {"dataset"}:
-            raise InputError(
-                "--model brings its own config and people: drop --config and --strangers,"
-                " and --set only dataset keys"
-            )
-        name = str(model)
-        result = session.test_model(model, database, overrides, split, seed, metrics)
-    session.show(evaluation_report(name, result, session.overheads), tables=None if metrics else 1)
+    options.check_out(out, force)
+    results = evaluate(
+        database,
+        config_name,
+        split=split,
+        pairs=pairs,
+        restricted=restricted,
+        background=background,
+        model=model,
+        overrides=parse_overrides(settings or ()),
+        metrics=metrics or out is not None,
+        strangers=strangers,
+        seed=seed,
+        jobs=jobs,
+        cluster=cluster,
+        progress=console.progress,
+    )
+    brief = not metrics and strangers is None
+    console.show_results(results, out, force=force, as_json=as_json, brief=brief)

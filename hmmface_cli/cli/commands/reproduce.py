@@ -4,9 +4,14 @@ from typing import Annotated, Literal, get_args
 
 from typer import Argument, Option
 
+from hmmface_cli.api.results import Results
+from hmmface_cli.api.session import Session
 from hmmface_cli.cli import console, options
 from hmmface_cli.cli.app import app
 from hmmface_cli.core.executor import ALL_CORES
+from hmmface_cli.evaluation.experiments import Workers
+from hmmface_cli.evaluation.reproduction import claims, reproduce
+from hmmface_cli.reports.reproduction import reproduction_report
 
 Part = Literal["table1", "table2", "table3", "figure9"]
 
@@ -24,16 +29,10 @@ def reproduce_command(
     as_json: options.Json = False,
 ) -> None:
     """Regenerate the paper's tables, published beside measured."""
-    from hmmface_cli.cli.experimenting import Session
-    from hmmface_cli.evaluation.reproduction import claims, reproduce
-    from hmmface_cli.evaluation.runners import on_this_machine
-    from hmmface_cli.reports.reproduction import reproduction_report
-
-    session = Session(jobs, out, force, as_json)
-    session.check_out()
+    options.check_out(out, force)
+    session = Session(Workers(jobs), seed, bars=console.progress)
     parts = {name: list(claims(name)) for name in ([part] if part else get_args(Part))}
     with console.progress("Trials") as progress:
-        rows = reproduce(
-            parts, session.dataset, on_this_machine(jobs), draws=draws, seed=seed, progress=progress
-        )
-    session.show(reproduction_report(rows, draws, seed))
+        rows = reproduce(parts, session.experiment, session.workers, draws, progress)
+    results = Results(reproduction_report(rows, draws, seed), session)
+    console.show_results(results, out, force=force, as_json=as_json)

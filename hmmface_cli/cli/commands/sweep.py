@@ -5,11 +5,14 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from hmmface_cli.api.evaluating import sweep
 from hmmface_cli.cli import console, options
 from hmmface_cli.cli.app import app
+from hmmface_cli.config.overrides import parse_overrides
 from hmmface_cli.config.presets import DEFAULT_PRESET
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import ALL_CORES
+from hmmface_cli.sweeps.grids import read_grid
 
 Kind = Literal["symbols", "states", "block-height", "overlap", "train-size", "grid"]
 
@@ -18,6 +21,7 @@ Examples:
   hmmface sweep symbols --db orl --out figure9
   hmmface sweep states --db orl --values 3-12 --split random:5x20
   hmmface sweep grid --db orl --vary states=3-9 --vary image.width=32,64
+  hmmface sweep grid --db orl --vary degrade.blur=0-4 -c paper -c lbph
 """
 
 
@@ -39,15 +43,16 @@ def sweep_command(
     vary: Annotated[
         list[str] | None, Option(metavar="KEY=LIST", help="Vary a config key; may be repeated.")
     ] = None,
-    config_name: options.ConfigName = DEFAULT_PRESET,
+    config_names: options.ConfigNames = None,
     split: options.SplitName = None,
+    pairs: options.Pairs = None,
+    restricted: options.Restricted = False,
+    background: options.Background = None,
     settings: options.Settings = None,
     inner_folds: Annotated[
         int, Option(min=0, max=100, metavar="K", help="Folds of nested validation; 0 for none.")
     ] = 2,
-    cluster: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-    ] = None,
+    cluster: options.Cluster = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = ALL_CORES,
     out: options.Out = None,
@@ -55,52 +60,26 @@ def sweep_command(
     as_json: options.Json = False,
 ) -> None:
     """Vary settings. With --out, the same command resumes a sweep that was stopped."""
-    from functools import partial
-
-    from hmmface_cli.cli.experimenting import Session
-    from hmmface_cli.config.overrides import parse_overrides
-    from hmmface_cli.evaluation.cluster import on_cluster
-    from hmmface_cli.evaluation.runners import on_this_machine
-    from hmmface_cli.reports.evaluation import with_details
-    from hmmface_cli.reports.sweeps import sweep_report
-    from hmmface_cli.sweeps.grids import base_config, default_values, make_grid
-    from hmmface_cli.sweeps.journal import has_journal
-    from hmmface_cli.sweeps.search import sweep
-
-    if inner_folds == 1:
-        raise InputError("--inner-folds: needs 2 or more, or 0 for no nested validation")
     if kind == "grid" and values is not None:
         raise InputError("--values: a grid takes --vary KEY=LIST, or a YAML file")
-    split = options.chosen_split(split, settings)
-    session = Session(jobs, out, force, as_json, inputs=(database, split))
-    if out is None or not has_journal(out):
-        session.check_out()
-    runner = on_this_machine(jobs) if cluster is None else on_cluster(cluster)
-    config, pending = base_config(config_name, parse_overrides(settings or ()))
-    dataset_for = partial(session.dataset, database)
-    dataset = dataset_for(config)
-    own = [] if kind == "grid" else [f"{kind}={values or default_values(kind, config, dataset)}"]
-    grid = make_grid(file, [*own, *(vary or ())])
-    grid = {**grid, **{key: [value] for key, value in pending.items() if key not in grid}}
-    with console.progress("Trials") as progress:
-        swept = sweep(
-            config,
-            grid,
-            dataset_for,
-            runner,
-            split=split,
-            seed=seed,
-            inner_folds=inner_folds,
-            folder=out,
-            force=force,
-            progress=progress,
-        )
-    if swept.resumed and not as_json:
-        console.note(f"Resumed: {swept.resumed:,} trials were done already.")
-    report = sweep_report(config_name, swept)
-    printed = len(report.tables)
-    if out is not None and len(swept.contests) == 1:
-        best = swept.contests[0].winner.result
-        best = session.evaluate("winner", best.config, best.dataset, best.config.split, seed)
-        report = with_details(report, {"the winner": best})
-    session.show(report, tables=printed)
+    own = [] if kind == "grid" else [(kind, values or None)]
+    results = sweep(
+        database,
+        read_grid(file, own, vary or ()),
+        config_names or DEFAULT_PRESET,
+        split=split,
+        pairs=pairs,
+        restricted=restricted,
+        background=background,
+        overrides=parse_overrides(settings or ()),
+        inner_folds=inner_folds,
+        checkpoint=out,
+        force=force,
+        seed=seed,
+        jobs=jobs,
+        cluster=cluster,
+        progress=console.progress,
+    )
+    if not as_json and (resumed := results.report.document["resumed_trials"]):
+        console.note(f"Resumed: {resumed:,} trials were done already.")
+    console.show_results(results, out, force=force, as_json=as_json)

@@ -13,7 +13,6 @@ from hmmface_cli.core.arrays import Floats, Integers
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.indices import runs_of
 from hmmface_cli.datasets.dataset import GALLERY, PROBE
-from hmmface_cli.recognizers.feature_cache import MEMORY_BUDGET
 from hmmface_cli.recognizers.recognizer import Recognizer, SharedT, TemplatesT
 from hmmface_cli.recognizers.samples import Samples
 
@@ -101,7 +100,7 @@ class PairedRecognizer(Recognizer[ConfigT, SharedT, TemplatesT]):
     def views(self, background: Samples) -> list[Floats]:
         """Corresponding images in the gallery's modality and in the probes'."""
         bytes_per_pair = WORKING_BYTES * self.patches.indices.size
-        sides = pairs(background, min(MAX_PAIRS, MEMORY_BUDGET // bytes_per_pair))
+        sides = pairs(background, min(MAX_PAIRS, self.memory_budget // bytes_per_pair))
         views = [background.features[side] for side in sides]
         if self.config.mirror:
             return [np.concatenate([view, view[:, :, ::-1]]) for view in views]

@@ -14,7 +14,7 @@ from hmmface_cli.features.subspaces import Subspace
 from hmmface_cli.preprocessing.lighting import standardized
 from hmmface_cli.recognizers.cross.paired import PairedConfig, PairedRecognizer
 from hmmface_cli.recognizers.cross.relations import eigentransformation
-from hmmface_cli.recognizers.feature_cache import IMAGES_AT_ONCE, MEMORY_BUDGET
+from hmmface_cli.recognizers.feature_cache import IMAGES_AT_ONCE
 from hmmface_cli.recognizers.recognizer import recognizer, recognizer_for
 from hmmface_cli.recognizers.samples import Features, Samples, at_most, modalities_of
 
@@ -61,7 +61,7 @@ class CrossSynthesis(PairedRecognizer[CrossSynthesisConfig, Synthesis, Any]):
     def fit(self, background: Samples) -> Synthesis:
         transformation = None if background.modalities is None else self._learn(background)
         one = self.inner.extract([background.features[0]])
-        room = max(MEMORY_BUDGET // bytes_in(one), 1)
+        room = max(self.memory_budget // bytes_in(one), 1)
         inner = self.inner.fit(self._for_inner(transformation, at_most(background, room)))
         return Synthesis(transformation, inner)
 

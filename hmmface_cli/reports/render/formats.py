@@ -1,10 +1,9 @@
-"""A table as CSV, Markdown or LaTeX. Users' text stays text in each."""
+"""A table as CSV, Markdown or HTML. Users' text stays text in each."""
 
 import csv
+import html
 import io
-import math
 import re
-import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
@@ -15,31 +14,6 @@ from hmmface_cli.reports.render.text import printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _MARKDOWN_SPECIALS = re.compile(r"[\\`*_\[\]<>|~$]|&(?=#?\w+;)|(?<=\w):(?=\w+:)")
-_LATEX_LONG_TEXT = 30
-"""Characters past which a column's text wraps."""
-_LATEX_SIZES = ((66, r"\small", 40), (74, r"\footnotesize", 45), (math.inf, r"\scriptsize", 50))
-"""The characters that fit across a page, a size of type, and the rows that fit down it."""
-_LATEX_SPECIALS = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        # After \\ or a rule, LaTeX would read these as the start of an option.
-        "[": "{[}",
-        "]": "{]}",
-        "*": "{*}",
-        "–": "--",
-        "×": r"$\times$",
-        "≤": r"$\leq$",
-        "†": r"\dag{}",
-        "‡": r"\ddag{}",
-        "σ": r"$\sigma$",
-    }
-)
 
 
 def write_csv(table: Table, path: Path) -> None:
@@ -81,7 +55,7 @@ def _no_formula(text: str) -> str:
     return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
-def to_markdown(table: Table) -> str:
+def to_markdown(table: Table, *, titled: bool = True) -> str:
     """A heading, a pipe table and its notes."""
 
     def line(cells: Iterable[str]) -> str:
@@ -93,45 +67,31 @@ def to_markdown(table: Table) -> str:
         *(line(map(markdown_text, row)) for row in table.texts()),
     ]
     notes = map(markdown_text, table.footnotes)
-    return "\n\n".join([f"## {markdown_text(table.title)}", "\n".join(lines), *notes]) + "\n"
+    heading = [f"## {markdown_text(table.title)}"] * titled
+    return "\n\n".join([*heading, "\n".join(lines), *notes]) + "\n"
 
 
 def markdown_text(text: str) -> str:
     return _MARKDOWN_SPECIALS.sub(r"\\\g<0>", printable(text))
 
 
-def to_latex(table: Table) -> str:
-    """A `table` environment for each page of rows, which needs booktabs and no other package."""
-    rows = list(table.texts())
-    headings, alignment, characters = [], "", 0
-    for index, (heading, numeric) in enumerate(table.columns):
-        width = max((len(row[index]) for row in rows), default=0)
-        parts = textwrap.wrap(heading, max(width, 8), break_long_words=False) or [""]
-        side = "r" if numeric else "l"
-        stacked = r"\\".join(map(_latex_text, parts))
-        headings.append(rf"\shortstack[{side}]{{{stacked}}}" if len(parts) > 1 else stacked)
-        alignment += side if width <= _LATEX_LONG_TEXT else r"p{0.4\linewidth}"
-        characters += max(min(width, _LATEX_LONG_TEXT), *map(len, parts)) + 1
-    size, length = next(size[1:] for size in _LATEX_SIZES if characters <= size[0])
-    lines = []
-    for start in range(0, max(len(rows), 1), length):
-        notes = table.footnotes if start + length >= len(rows) else []
-        lines += [
-            r"\begin{table}" + r"\addtocounter{table}{-1}" * bool(start),
-            r"\centering\setlength{\tabcolsep}{3pt}" + size,
-            rf"\caption{{{_latex_text(table.title)}{', continued' * bool(start)}}}",
-            rf"\begin{{tabular}}{{{alignment}}}",
-            r"\toprule",
-            " & ".join(headings) + r" \\",
-            r"\midrule",
-            *(" & ".join(map(_latex_text, row)) + r" \\" for row in rows[start : start + length]),
-            r"\bottomrule",
-            r"\end{tabular}",
-            *(rf"\par\smallskip {_latex_text(note)}" for note in notes),
-            r"\end{table}",
-        ]
-    return "\n".join(lines) + "\n"
+def to_html_table(table: Table) -> str:
+    """Return a plain table with its caption and notes, for a notebook."""
 
+    def row(tag: str, cells: Iterable[str]) -> str:
+        sides = ("right" if column.format else "left" for column in table.columns)
+        pairs = zip(sides, map(html.escape, cells), strict=True)
+        return (
+            "<tr>"
+            + "".join(f'<{tag} style="text-align: {a}">{b}</{tag}>' for a, b in pairs)
+            + "</tr>"
+        )
 
-def _latex_text(text: str) -> str:
-    return printable(text).translate(_LATEX_SPECIALS)
+    lines = [
+        '<table class="tex2jax_ignore mathjax_ignore">',
+        f"<caption>{html.escape(printable(table.title))}</caption>",
+        f"<thead>{row('th', (printable(heading) for heading, _ in table.columns))}</thead>",
+        f"<tbody>{''.join(row('td', cells) for cells in table.texts())}</tbody></table>",
+        *(f"<p><small>{html.escape(note)}</small></p>" for note in table.footnotes),
+    ]
+    return "\n".join(lines)

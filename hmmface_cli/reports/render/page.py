@@ -14,7 +14,7 @@ import PIL.Image
 
 from hmmface_cli.core.arrays import Integers
 from hmmface_cli.datasets.dataset import GALLERY
-from hmmface_cli.evaluation.results import Result
+from hmmface_cli.evaluation.results import Evaluation
 from hmmface_cli.reports.render.plots import Picture
 from hmmface_cli.reports.render.table import SYNTHETIC
 from hmmface_cli.reports.render.text import printable
@@ -44,13 +44,13 @@ def to_html(report: Report, pictures: Sequence[Picture]) -> str:
     template = environment.from_string((files(__package__) / "page.html").read_text("utf-8"))
     thumbnails: dict[str, bytes] = {}
     galleries = [
-        (name, len(result.details.mistakes), _errors(result, thumbnails))
-        for name, result in report.pictured
-        if result.details
+        (name, len(evaluation.details.mistakes), _errors(evaluation, thumbnails))
+        for name, evaluation in report.pictured
+        if evaluation.details
     ]
     configs = {
-        name: json.dumps(result.config.model_dump(mode="json"), indent=2)
-        for name, result in report.pictured
+        name: json.dumps(evaluation.config.model_dump(mode="json"), indent=2)
+        for name, evaluation in report.pictured
     }
     return template.render(
         report=report,
@@ -62,9 +62,9 @@ def to_html(report: Report, pictures: Sequence[Picture]) -> str:
     )
 
 
-def _errors(result: Result, thumbnails: dict[str, bytes]) -> list[_Error]:
-    assert result.details is not None
-    dataset, tested = result.dataset, result.details.tested
+def _errors(evaluation: Evaluation, thumbnails: dict[str, bytes]) -> list[_Error]:
+    assert evaluation.details is not None
+    dataset, tested = evaluation.dataset, evaluation.details.tested
     labels = {person: label for label, person in enumerate(dataset.people)}
 
     @cache
@@ -83,7 +83,7 @@ def _errors(result: Result, thumbnails: dict[str, bytes]) -> list[_Error]:
         return _Face(person, style(images[tested[images].argmin()]) if len(images) else "")
 
     errors = []
-    for image, answer, times in result.details.mistakes[:MOST_ERRORS]:
+    for image, answer, times in evaluation.details.mistakes[:MOST_ERRORS]:
         person = dataset.person_of(image)
         faces = _Face(person, style(image)), portrait(answer, image), portrait(person, image)
         errors.append(_Error(dataset.files[image], times, *faces))

@@ -1,4 +1,4 @@
-"""Charts and heat maps as PNG and SVG."""
+"""Charts and heat maps as PNG, SVG and PDF. They read in grey, and leave titles to captions."""
 
 import io
 import math
@@ -15,6 +15,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from hmmface_cli.core.outputs import MARK
 from hmmface_cli.reports.render.table import SYNTHETIC
 from hmmface_cli.reports.render.text import printable
 from hmmface_cli.reports.report import Axis, Chart, HeatMap
@@ -23,6 +24,7 @@ _STYLE = {
     "text.parse_math": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "hmmface",
+    "pdf.fonttype": 42,
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -31,7 +33,7 @@ _STYLE = {
 }
 # Told apart by readers who are colour-blind too.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-_DASHES = ("-", "--", ":", "-.")
+_DASHES: Any = ("-", "--", "-.", ":", (0, (6, 1, 1, 1, 1, 1)))
 _MARKERS = "osD^vP"
 _NORMAL_TICKS = (1e-6, 1e-5, 1e-4, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8, 0.95)
 _MOST_MARKS = 30
@@ -40,9 +42,10 @@ _MOST_LABELS = 50
 
 class Picture(NamedTuple):
     name: str
-    title: str
+    caption: str
     png: bytes
     svg: bytes
+    pdf: bytes
 
 
 @contextmanager
@@ -55,22 +58,22 @@ def styled() -> Iterator[None]:
 
 def drawn(plot: Chart | HeatMap, *, synthetic: bool) -> Picture:
     with styled():
-        figure = Figure((6.4, 4.2) if isinstance(plot, Chart) else (6.4, 5.6), layout="constrained")
+        figure = Figure((5.8, 3.7) if isinstance(plot, Chart) else (5.8, 5), layout="constrained")
         axes = figure.subplots()
         if isinstance(plot, Chart):
             _chart(axes, plot)
         else:
             _heat_map(axes, plot)
         axes.set(xlabel=printable(plot.x.label), ylabel=printable(plot.y.label))
-        axes.set_title(wrapped(plot.title, 70), loc="left")
-        notes = [wrapped(note, 110) for note in (plot.note, SYNTHETIC * synthetic) if note]
-        if notes:
-            figure.supxlabel("\n".join(notes), fontsize=7.5, color="#555555")
-        png, svg = io.BytesIO(), io.BytesIO()
-        figure.savefig(png, format="png", dpi=150)
+        if synthetic:
+            figure.supxlabel(SYNTHETIC, fontsize=7.5, color="#555555")
+        png, svg, pdf = io.BytesIO(), io.BytesIO(), io.BytesIO()
+        figure.savefig(png, format="png", dpi=150, metadata={"Software": MARK})
         figure.set_layout_engine("none")
         figure.savefig(svg, format="svg", metadata={"Date": None})
-    return Picture(plot.name, plot.title, png.getvalue(), svg.getvalue())
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    caption = f"{plot.title}. {plot.note}".strip()
+    return Picture(plot.name, caption, png.getvalue(), svg.getvalue(), pdf.getvalue())
 
 
 def _chart(axes: Axes, chart: Chart) -> None:
@@ -78,16 +81,17 @@ def _chart(axes: Axes, chart: Chart) -> None:
     for number, series in enumerate(chart.series):
         style = number if series.colour is None else series.colour
         colour, marker = COLOURS[style % len(COLOURS)], _MARKERS[style % len(_MARKERS)]
-        dashes = _DASHES[style // len(COLOURS) % len(_DASHES)]
+        dashes = _DASHES[style % len(_DASHES)]
         x: Any = [short(value) if isinstance(value, str) else value for value in series.x]
-        marked = len(x) <= _MOST_MARKS or not series.joined
+        sparse = len(x) > _MOST_MARKS and series.joined
         lines += axes.plot(
             x,
             series.y,
             color=colour,
             linestyle=dashes if series.joined else "",
             linewidth=1.4,
-            marker=marker if marked else "",
+            marker=marker,
+            markevery=(0.02 * style % 0.12, 0.12) if sparse else None,
             markersize=4 if series.joined else 6,
             markerfacecolor=colour if series.joined else "white",
             zorder=2 if series.joined else 3,
@@ -107,7 +111,12 @@ def _chart(axes: Axes, chart: Chart) -> None:
     axes.grid()
     axes.set_axisbelow(True)
     if any(series.label for series in chart.series):
-        axes.legend(lines, [short(each.label) + each.remark for each in chart.series], fontsize=8)
+        axes.legend(
+            lines,
+            [short(each.label) + each.remark for each in chart.series],
+            fontsize=8,
+            handlelength=3.5,
+        )
 
 
 def _scale(axes: Axes, side: str, axis: Axis, values: Sequence[Any]) -> None:

@@ -1,6 +1,7 @@
 """One table record, from which every format is made."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from hmmface_cli.reports.render.text import printable
@@ -23,13 +24,22 @@ class Column(NamedTuple):
     """The format specification of the column's numbers; empty for a column of text."""
 
 
+@dataclass(frozen=True)
+class Rows:
+    """Rows that are too many to keep, and so are made whenever they are read."""
+
+    make: Callable[[], Iterator[Sequence[Cell]]]
+
+    def __iter__(self) -> Iterator[Sequence[Cell]]:
+        return self.make()
+
+
 class Table(NamedTuple):
     name: str
     """The stem of the table's files."""
     title: str
     columns: Sequence[Column]
     rows: Iterable[Sequence[Cell]]
-    """A sequence, unless the table is written only once."""
     notes: Sequence[str] = ()
     synthetic: bool = False
 

@@ -1,111 +1,95 @@
 """A table for the terminal."""
 
+import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import textwrap
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
 import rich.box
 import rich.table
-from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.segment import Segment
 from rich.text import Text
 
-from hmmface_cli.reports.render.table import SYNTHETIC, Column, Table
+from hmmface_cli.reports.render.table import SYNTHETIC, Table
 from hmmface_cli.reports.render.text import printable
 
 MOST_ROWS = 60
+MOST_ROWS_FOR_RICH = 200
+"""Rich takes a millisecond for each row, so a longer table is printed as plain lines."""
+
 LONG_WORD = 16
 
 
 def report_to_rich(tables: Sequence[Table], synthetic: bool) -> Group:
-    """Tables one below the other."""
+    """Return tables one below the other."""
     parts: list[RenderableType] = []
     for table in tables:
         parts += [Text(), to_rich(table.shortened(MOST_ROWS))]
     return Group(*parts[1:], *[Text(SYNTHETIC, style="dim")] * synthetic)
 
 
+def report_to_text(tables: Sequence[Table], synthetic: bool) -> str:
+    """Return the same as plain text."""
+    console = Console(file=(text := io.StringIO()), width=100, force_jupyter=False)
+    console.print(report_to_rich(tables, synthetic), crop=False)
+    return text.getvalue().rstrip()
+
+
 def to_rich(table: Table) -> Group:
-    """What a Rich console prints."""
+    """Return what a Rich console prints. With `crop=False`, no terminal is too narrow for it."""
     notes = (Text(note, style="dim") for note in table.footnotes)
-    return Group(Text(printable(table.title), style="bold"), _Fitted(table), *notes)
+    return Group(Text(printable(table.title), style="bold"), _Body(table), *notes)
 
 
 @dataclass
-class _Fitted:
-    """A table laid out once the terminal's width is known."""
+class _Body:
+    """To fit the terminal, headings wrap, and then text does. A number never does."""
 
     table: Table
 
     def __rich_console__(self, _: Console, options: ConsoleOptions) -> RenderResult:
-        columns = [Column(printable(heading), form) for heading, form in self.table.columns]
-        rows, room = list(self.table.texts()), options.max_width
-        widths = _widths(columns, rows, room)
-        gap = 2 if sum(widths) + 2 * (len(widths) - 1) <= room else 1
-        labels = next((index for index, column in enumerate(columns) if column.format), 1)
-        for group in _groups(widths, labels if sum(widths[:labels]) < room / 2 else 1, gap, room):
-            grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-            grid.padding = (0, gap - 1, 0, 0)
-            for index in group:
-                grid.add_column(
-                    Text(_broken(columns[index].heading, widths[index])),
-                    justify="right" if columns[index].format else "left",
-                    overflow="fold",
-                    width=widths[index],
-                )
-            for row in rows if len(rows) <= MOST_ROWS else ():
-                grid.add_row(*(Text(row[index]) for index in group))
-            yield grid
-            for row in rows[grid.row_count :]:
-                cells = [(row[index], widths[index], columns[index].format) for index in group]
-                yield from _lines(cells, gap)
+        columns, rows = self.table.columns, list(self.table.texts())
+        headings = [printable(column.heading) for column in columns]
+        cells = [[row[index] for row in rows] for index in range(len(columns))]
+        widths = [_widest([heading, *own]) for heading, own in zip(headings, cells, strict=True)]
+        if len(rows) > MOST_ROWS_FOR_RICH:
+            yield from self._lines([headings, *rows], widths)
+            return
+        grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        tight = sum(widths) + 2 * (len(widths) - 1) > options.max_width
+        grid.padding = (0, 0 if tight else 1, 0, 0)
+        for (_heading, numeric), heading, own in zip(columns, headings, cells, strict=True):
+            lines = _wrapped(heading, _widest(own)) if tight else [heading]
+            least = min(_widest(" ".join([*lines, *own]).split()), LONG_WORD)
+            grid.add_column(
+                Text("\n".join(lines)),
+                justify="right" if numeric else "left",
+                overflow="fold",
+                no_wrap=bool(numeric),
+                min_width=_widest([*lines, *own]) if numeric else least,
+            )
+        for row in rows:
+            grid.add_row(*map(Text, row))
+        yield grid
+
+    def _lines(self, rows: Sequence[Sequence[str]], widths: Sequence[int]) -> Iterator[Segment]:
+        for row in rows:
+            padded = (
+                text.rjust(width) if numeric else set_cell_size(text, width)
+                for text, width, (_, numeric) in zip(row, widths, self.table.columns, strict=True)
+            )
+            yield Segment("  ".join(padded) + "\n")
 
 
-def _lines(cells: Sequence[tuple[str, int, str]], gap: int) -> Iterator[Segment]:
-    """A row of a long table, whose layout by Rich would take longer than the work that it shows."""
-    chopped = (chop_cells(text, width) for text, width, _ in cells)
-    for texts in zip_longest(*chopped, fillvalue=""):
-        padded = (
-            text.rjust(width) if numeric else set_cell_size(text, width)
-            for text, (_, width, numeric) in zip(texts, cells, strict=True)
-        )
-        yield Segment((" " * gap).join(padded) + "\n")
-
-
-def _widths(columns: Sequence[Column], rows: Sequence[Sequence[str]], room: int) -> list[int]:
-    """To fit, headings wrap, then text does, and then long words break. A number never does."""
-    stages = []
-    for index, (heading, numeric) in enumerate(columns):
-        texts = [row[index] for row in rows]
-        whole, words = _widest(texts), _widest(" ".join(texts).split())
-        needs = (whole,) * 3 if numeric else (whole, words, min(words, LONG_WORD))
-        wrapped = _widest(_broken(heading, 0).split())
-        stages.append([max(whole, cell_len(heading)), *(max(wrapped, need) for need in needs)])
-    widths, *floors = map(list, zip(*stages, strict=True))
-    for floor in floors:
-        for _ in range(sum(widths) + len(widths) - 1 - room):
-            index = max(range(len(widths)), key=lambda each: widths[each] - floor[each])
-            widths[index] = max(widths[index] - 1, floor[index])
-    return widths
-
-
-def _widest(texts: Iterable[str]) -> int:
+def _widest(texts: Sequence[str]) -> int:
     return max([1, *map(cell_len, texts)])
 
 
-def _broken(heading: str, width: int) -> str:
-    """A dotted key that does not fit breaks after its dots."""
-    return heading if cell_len(heading) <= width else re.sub(r"\.(?=[a-z])", ".\n", heading)
-
-
-def _groups(widths: Sequence[int], labels: int, gap: int, room: int) -> Iterator[list[int]]:
-    """Columns that are still too many go on below, after the first `labels` again."""
-    group = list(range(labels))
-    for index in range(labels, len(widths)):
-        if len(group) > labels and sum(widths[each] + gap for each in group) + widths[index] > room:
-            yield group
-            group = list(range(labels))
-        group.append(index)
-    yield group
+def _wrapped(heading: str, width: int) -> list[str]:
+    """A dotted key breaks after its dots."""
+    words = re.sub(r"\.(?=[a-z])", ". ", heading) if len(heading) > width else heading
+    width = max(width, _widest(words.split()))
+    return [line.replace(". ", ".") for line in textwrap.wrap(words, width)]
