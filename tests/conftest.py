@@ -51,3 +51,12 @@ def hmmface(capsys):
         return Outcome(stop.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def no_drawing(monkeypatch):
+    """Plots are slow, and most tests of reports do not look at them."""
+    from hmmface_cli.reports.render import plots
+
+    empty = b"", b"", b""
+    monkeypatch.setattr(plots, "drawn", lambda plot, **_: plots.Picture(plot.name, "", *empty))

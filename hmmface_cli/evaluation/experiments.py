@@ -132,7 +132,7 @@ def _packed(worker: "Worker") -> bytes:
     """Pickle a worker with its images' pixels, since a cluster has none of our files."""
     pickler = pickle.Pickler(file := BytesIO())
     lists = {LazyImages: lambda images: (list, (), None, iter(images))}
-    pickler.dispatch_table = copyreg.dispatch_table | lists  # type: ignore[attr-defined]
+    pickler.dispatch_table = copyreg.dispatch_table | lists
     pickler.dump(worker)
     return file.getvalue()
 

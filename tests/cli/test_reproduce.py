@@ -47,6 +47,7 @@ def test_figure_9_is_what_sweep_measures(hmmface, small_orl, tmp_path):
 def test_table_2_labels_what_is_not_the_authors(hmmface, small_orl):
     text = hmmface("reproduce", "table2", "--splits", 1).out
     assert max(map(len, text.splitlines())) <= 80
+    text = " ".join(text.split())
     for words in (
         "n-tuple†",
         "settings are ours",

@@ -6,19 +6,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from hmmface_cli.reports.render import plots
 from tests.evaluation.samples import noisy_people, saved
 
 NAMES = ["=1+1", "<b>x", "[red]", "a_b%", "$x^$", "_顔"]
 PIXELS = ("-c", "nearest-pixel")
-
-
-@pytest.fixture
-def no_drawing(monkeypatch):
-    """Plots are slow, and most tests here do not look at them."""
-    monkeypatch.setattr(
-        plots, "drawn", lambda plot, **_: plots.Picture(plot.name, "", b"", b"", b"")
-    )
 
 
 @pytest.fixture

@@ -50,7 +50,7 @@ class _Body:
 
     table: Table
 
-    def __rich_console__(self, _: Console, options: ConsoleOptions) -> RenderResult:
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         columns, rows = self.table.columns, list(self.table.texts())
         headings = [printable(column.heading) for column in columns]
         cells = [[row[index] for row in rows] for index in range(len(columns))]
@@ -73,7 +73,8 @@ class _Body:
             )
         for row in rows:
             grid.add_row(*map(Text, row))
-        yield grid
+        needed = sum((column.min_width or 0) + 1 for column in grid.columns) - 1
+        yield from console.render(grid, options.update_width(max(needed, options.max_width)))
 
     def _lines(self, rows: Sequence[Sequence[str]], widths: Sequence[int]) -> Iterator[Segment]:
         for row in rows:
