@@ -85,11 +85,11 @@ class PairFolds:
     def background(self, fold: int) -> Background:
         """Return the other folds' people, or everybody else if there are none.
 
-        It leaves out this fold's people, and copies of its photographs under other names.
+        It leaves out this fold's people, and copies of their photographs under other names.
         """
         tested, labels, groups = self[fold], self.dataset.labels, self.dataset.duplicate_groups
         allowed = ~np.isin(labels, self._people(tested))
-        allowed &= ~np.isin(groups, groups[np.append(tested.first, tested.second)])
+        allowed &= ~np.isin(groups, groups[~allowed])
         if self.restricted:
             return _anonymous(
                 take(self.pairs, allowed[self.pairs.first] & allowed[self.pairs.second])
