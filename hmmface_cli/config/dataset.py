@@ -1,7 +1,7 @@
 """How files become a database."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PositiveInt, field_validator
 
@@ -29,11 +29,13 @@ class DatasetConfig(Section):
     people: Annotated[tuple[str, ...], BeforeValidator(_choices)] = ()
     """Whom to keep: a count (30), or positions, ranges and names (1-5,9,anna)."""
     images: PositiveInt | None = None
-    """How many of each person's images to keep."""
+    """How many of each person's images to keep; without labels, how many each person has."""
     pattern: str | None = Field(None, max_length=500)
     """A regular expression whose group finds the person in a file's name."""
     shape: Annotated[tuple[PositiveInt, PositiveInt] | None, BeforeValidator(_sides)] = None
-    """The rows and columns of the images in a MATLAB file."""
+    """The rows and columns of images that are stored as rows of pixels."""
+    order: Literal["rows", "columns"] | None = None
+    """Whether such an image was flattened row by row or column by column."""
     gallery: str | None = None
     probe: str | None = None
     background: int | None = Field(None, ge=0)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.core.errors import InputError
-from hmmface_cli.core.executor import Progress
+from hmmface_cli.core.executor import Progress, one_blas_thread
 from hmmface_cli.datasets.catalogue import database_name
 from hmmface_cli.datasets.duplicates import Fingerprint, duplicate_groups, fingerprint
 from hmmface_cli.datasets.listing import Item, unmatched
@@ -28,6 +28,8 @@ class Findings(NamedTuple):
     sizes: dict[tuple[int, int], int]
     """How many images have each width and height, the commonest first."""
     skipped: Sequence[str]
+    empty: Sequence[str]
+    """Folders beside people's that hold no image."""
     damaged: list[Fault]
     unmatched: list[Fault]
     """Images whose person is missing from the other modality, or from the gallery."""
@@ -44,6 +46,7 @@ class Findings(NamedTuple):
         return len(self.damaged) + len(self.unmatched) + len(self.conflicts)
 
 
+@one_blas_thread()
 def check_dataset(
     source: str | Path, config: DatasetConfig, *, jobs: int = 1, progress: Progress | None = None
 ) -> Findings:
@@ -69,6 +72,7 @@ def check_dataset(
         images_by_person=Counter(item.person for item in items),
         sizes=dict(sizes.most_common()),
         skipped=listing.skipped,
+        empty=listing.empty,
         damaged=damaged,
         unmatched=[Fault(item.name, problem) for item, problem in unmatched(listing)],
         duplicates=[[items[index].name for index in group] for group in _groups(digests)],

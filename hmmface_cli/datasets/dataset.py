@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hmmface_cli.core.arrays import Image, Integers, take
+from hmmface_cli.core.executor import one_blas_thread
 from hmmface_cli.datasets.duplicates import Fingerprint, duplicate_groups, fingerprint
 from hmmface_cli.datasets.duplicates import image_digest as image_digest
 from hmmface_cli.io.images import WORKING_SIDE, LazyImages, Picture, Source, load_picture, reduced
@@ -152,7 +153,8 @@ class Dataset:
     @cached_property
     def fingerprints(self) -> tuple[Fingerprint, ...]:
         """What `digests` and `duplicate_groups` need of each image, from one reading."""
-        return tuple(map(fingerprint, self.images))
+        with one_blas_thread():
+            return tuple(map(fingerprint, self.images))
 
     @cached_property
     def digests(self) -> tuple[str, ...]:

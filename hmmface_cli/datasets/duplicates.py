@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmface_cli.core.arrays import Floats, Image, Integers
+from hmmface_cli.core.executor import one_blas_thread
 from hmmface_cli.io.pixels import to_grey
 
 RUN = 8
@@ -49,6 +50,7 @@ def image_digest(image: Image) -> str:
     return hashlib.sha256(str(image.shape).encode() + image.tobytes()).hexdigest()[:32]
 
 
+@one_blas_thread()
 def duplicate_groups(fingerprints: Sequence[Fingerprint], images: Sequence[Image]) -> Integers:
     """Return a number for each image, which the copies of one photograph share.
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
@@ -30,6 +30,11 @@ ROLE_WORDS: dict[str, Role] = {
 }
 VALIDATION_WORDS = ("val", "valid", "validation", "dev")
 _POSITIONS = re.compile(r"(\d{1,12})(?:\s*(?:-|–|\.\.)\s*(\d{1,12}))?")
+_ROLE_NAME = re.compile(
+    r"\b(?:new|[xy])?(?:(?P<train>train(?:ing)?|trn?|gallery|enroll?(?:ment)?)"
+    r"|(?P<val>val(?:id(?:ation)?)?|dev)|(?P<test>test(?:ing)?|tst|t[et]|probe|query|queries))"
+    r"(?:[xy]|data(?:base|set)?|db|set|image|img|face|photo|pic|label)?s?\b"
+)
 _ROLE_ORDER = {None: 1, "probe": 2}
 TEST_ROLES: tuple[Role, Role] = ("gallery", "probe")
 
@@ -52,21 +57,47 @@ class Listing(NamedTuple):
     modality_names: tuple[str, str] | None = None
     synthetic: bool = False
     named: bool = False
+    labelled_by: Literal["names", "folders"] | None = None
+    """What the people were inferred from, unless they were given."""
+    guesses: tuple[str, ...] = ()
+    """How it was read, where that could have been otherwise."""
+    empty: Sequence[str] = ()
+    """The folders beside people's that hold no image."""
 
     @property
     def has_roles(self) -> bool:
         return any(item.role for item in self.items)
 
 
-def roles_of(words: Set[str]) -> dict[str, Role | None] | None:
-    """What some of the words for roles mean, if they make a split.
+def role_word(name: str) -> str | None:
+    """Return "train", "val" or "test" for a name such as TrainDatabase, X_tst or gallery."""
+    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)).lower()
+    found = {match.lastgroup for match in _ROLE_NAME.finditer(words)}
+    return found.pop() if len(found) == 1 else None
+
+
+def with_own_split(items: Sequence[Item], words: Sequence[str]) -> list[Item]:
+    """Give items the roles that a word for each names, if those divide some person's images.
 
     Images for validation are the probes if there are no others, and else have no part in it.
     """
-    tested = any(ROLE_WORDS.get(word) == "probe" for word in words)
-    spare: Role | None = None if tested else "probe"
-    roles = {word: spare if word in VALIDATION_WORDS else ROLE_WORDS[word] for word in words}
-    return roles if set(TEST_ROLES) <= set(roles.values()) else None
+    tested = any(ROLE_WORDS.get(word) == "probe" for word in set(words))
+    roles = [ROLE_WORDS.get(word, None if tested else "probe") for word in words]
+    cast = [item._replace(role=role) for item, role in zip(items, roles, strict=True)]
+    enrolled, probed = ({item.person for item in cast if item.role == role} for role in TEST_ROLES)
+    return cast if enrolled & probed else list(items)
+
+
+def in_runs(count: int, each: int) -> list[str]:
+    """Return the people of `count` images that come `each` to a person."""
+    if count % each:
+        raise InputError(f"dataset.images: {each} does not divide {count} images")
+    return [str(index // each + 1) for index in range(count)]
+
+
+def some(names: Sequence[str]) -> str:
+    """Return the first few names, for a message."""
+    return ", ".join(names[:6]) + (" and more" if len(names) > 6 else "")
 
 
 def file_item(person: str, entry: Entry, condition: str | None = None) -> Item:

@@ -3,13 +3,14 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.files import read_file
-from hmmface_cli.core.outputs import DOCUMENT, listed_in
+from hmmface_cli.core.outputs import DOCUMENT, MARK_BYTES, is_marked, listed_in
 from hmmface_cli.io.images import (
     SIGNATURE_BYTES,
     has_image_suffix,
@@ -53,6 +54,12 @@ class Entry(NamedTuple):
         return without_image_suffix(self.parts[-1])
 
 
+class Images(NamedTuple):
+    others: list[Entry]
+    own: list[Entry]
+    """Those that hmmface wrote."""
+
+
 @lru_cache(maxsize=4096)
 def natural_order(name: str) -> tuple[tuple[Any, ...], str]:
     """A sort key that puts 2 before 10, whatever the letter case."""
@@ -62,7 +69,7 @@ def natural_order(name: str) -> tuple[tuple[Any, ...], str]:
 
 
 def folder_entries(folder: str | Path) -> list[Entry]:
-    """Every file below a folder, outside its hidden folders."""
+    """Return every file and folder below a folder, outside its hidden folders."""
     entries: list[Entry] = []
     for entry in _walk(str(folder), (), frozenset()):
         entries.append(entry)
@@ -86,6 +93,7 @@ def _walk(folder: str, parts: tuple[str, ...], above: frozenset[str]) -> Iterato
         folders = {child.name for child in children if child.is_dir()}
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}") from error
+    yield Entry((*parts, FOLDER), folder, lambda count=None: b"")
     for child in children:
         if child.name in folders:
             if not _LITTER.fullmatch(child.name):
@@ -96,9 +104,14 @@ def _walk(folder: str, parts: tuple[str, ...], above: frozenset[str]) -> Iterato
             )
 
 
+def is_litter(parts: Sequence[str]) -> bool:
+    """Return whether a path is hidden, or of the kind that systems and authors leave in folders."""
+    return any(map(_LITTER.fullmatch, parts))
+
+
 def is_image(entry: Entry) -> bool:
     """Whether a file is meant as an image. A broken one counts, so that it gets reported."""
-    if any(map(_LITTER.fullmatch, entry.parts)):
+    if is_litter(entry.parts):
         return False
     if has_image_suffix(entry.parts[-1]) or YALE_NAME.fullmatch(entry.stem):
         return True
@@ -107,25 +120,53 @@ def is_image(entry: Entry) -> bool:
     return image_format(head) is not None or ("." not in entry.parts[-1] and not is_text)
 
 
-def images_among(entries: Sequence[Entry]) -> list[Entry]:
-    """The images, but for those that an earlier `--out` put there."""
-    own: set[tuple[str, ...]] = set()
+def images_among(entries: Sequence[Entry]) -> Images:
+    """Return the images, apart from those that bear hmmface's mark or that its results list."""
+    listed: set[tuple[str, ...]] = set()
     for entry in entries:
         if entry.parts[-1] == DOCUMENT:
             names = listed_in(entry.read(None), "files", "folders")
-            own.update((*entry.parts[:-1], name) for name in names)
-    others = (entry for entry in entries if entry.parts not in own and entry.parts[:-1] not in own)
-    return list(filter(is_image, others))
+            listed.update((*entry.parts[:-1], name) for name in names)
+    images = Images([], [])
+    for entry in filter(is_image, entries):
+        is_own = entry.parts in listed or entry.parts[:-1] in listed or _bears_mark(entry)
+        (images.own if is_own else images.others).append(entry)
+    return images
+
+
+def _bears_mark(entry: Entry) -> bool:
+    if entry.parts[-1].lower().endswith((".png", ".jpg", ".jpeg", ".gif")):
+        with suppress(InputError):  # It is reported when it is decoded.
+            return is_marked(entry.read(MARK_BYTES))
+    return False
 
 
 def image_files(paths: str | Path | Iterable[str | Path]) -> list[str]:
-    """Files as they are given, and in place of each folder its images, in natural order."""
+    """Expand folders into the images in them.
+
+    Parameters
+    ----------
+    paths : str, Path or iterable of these
+        Files and folders.
+
+    Returns
+    -------
+    list of str
+        Each file as given, and each folder's images in natural order. Pictures that hmmface wrote
+        are left out of a folder that has others.
+
+    Examples
+    --------
+    >>> image_files(["anna.jpg", "bo.jpg"])
+    ['anna.jpg', 'bo.jpg']
+    """
     files = []
     for path in map(str, [paths] if isinstance(paths, str | Path) else paths):
         if not Path(path).is_dir():
             files.append(path)
             continue
-        found = [entry.address for entry in images_among(folder_entries(path))]
+        others, own = images_among(folder_entries(path))
+        found = [entry.address for entry in others or filter(_bears_mark, own)]
         if not found:
             raise InputError(f"{path}: no images in this folder")
         files += sorted(found, key=natural_order)

@@ -1,8 +1,12 @@
 """Recognise image files and read them as arrays."""
 
+import bz2
+import gzip
 import re
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from io import BytesIO
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TypeVar, overload
 
@@ -11,7 +15,7 @@ import numpy as np
 from hmmface_cli.core.arrays import Image
 from hmmface_cli.core.errors import InputError, naming
 from hmmface_cli.core.executor import parallel_map
-from hmmface_cli.core.files import read_file
+from hmmface_cli.core.files import MAX_FILE_BYTES, check_file_size, read_file
 from hmmface_cli.core.indices import chunks
 from hmmface_cli.core.outputs import MARK
 from hmmface_cli.io.netpbm import decode_netpbm
@@ -33,7 +37,7 @@ _SIGNATURES = re.compile(
 # Formats that we cannot read are here too, so that they are refused rather than passed over.
 _SUFFIXES = re.compile(
     r"(\.(p[bgpn]m|png|jpe?g|jpe|jfif|gif|bmp|tiff?|webp"
-    r"|hei[cf]|hif|avif|jp2|jxl|dng|cr[23]|nef|arw|raw|psd|tga|pcx|ras))+$",
+    r"|hei[cf]|hif|avif|jp2|jxl|dng|cr[23]|nef|arw|raw|psd|tga|pcx|ras))+(\.(bz2|gz))?$",
     re.IGNORECASE,
 )
 
@@ -105,6 +109,7 @@ def decode_picture(
 ) -> Picture:
     """Return the picture in a file's bytes. `name` stands for the file in errors."""
     with naming(name):
+        content = _unpacked(content)
         kind = image_format(content)
         if kind is None:
             formats = "not a PGM, PPM, PNG, JPEG, GIF, BMP, TIFF, WebP, HEIC or AVIF image"
@@ -117,6 +122,20 @@ def decode_picture(
 
             image, width, height = decode(content, kind, colour=colour, side=side)
     return Picture(reduced(in_channels(image, colour=colour), side), width, height)
+
+
+def _unpacked(content: bytes) -> bytes:
+    """Undo bzip2 or gzip, in which databases such as FERET keep each image."""
+    if not content.startswith((b"BZh", b"\x1f\x8b")):
+        return content
+    try:
+        with (bz2.open if content.startswith(b"BZh") else gzip.open)(BytesIO(content)) as file:
+            blocks = iter(lambda: file.read(1 << 20), b"")
+            content = b"".join(islice(blocks, (MAX_FILE_BYTES >> 20) + 1))
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"damaged: it cannot be unpacked ({error})") from error
+    check_file_size("unpacked", len(content))
+    return content
 
 
 def reduced(image: Image, side: int | None = WORKING_SIDE) -> Image:

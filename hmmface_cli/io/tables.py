@@ -93,15 +93,20 @@ def pick_columns(
 
 def read_rows(path: Path) -> list[Row]:
     """Every row that holds anything but a comment, trimmed of spaces and of empty margins."""
-    text = _text(path)
-    try:
-        rows = list(islice(_rows(text, _separator(text)), MAX_ROWS + 1))
-    except csv.Error as error:
-        raise InputError(f"{path}: not a readable CSV file: {error}") from error
+    rows = list(islice(iterate_rows(path), MAX_ROWS + 1))
     if len(rows) > MAX_ROWS:
         raise InputError(f"{path}: more than the limit of {MAX_ROWS:,} rows")
     margin = min((row.cells.index(next(filter(None, row.cells))) for row in rows[1:]), default=0)
     return [Row(row.line, row.cells[margin:]) for row in rows] if margin else rows
+
+
+def iterate_rows(path: Path) -> Iterator[Row]:
+    """Yield the rows of `read_rows`, with their left margin."""
+    text = _text(path)
+    try:
+        yield from _rows(text, _separator(text))
+    except csv.Error as error:
+        raise InputError(f"{path}: not a readable CSV file: {error}") from error
 
 
 def _text(path: Path) -> str:

@@ -69,6 +69,7 @@ def findings_document(findings: "Findings") -> dict[str, Any]:
             for (width, height), count in findings.sizes.items()
         ],
         "skipped": findings.skipped,
+        "empty_folders": findings.empty,
         "damaged": [fault._asdict() for fault in findings.damaged],
         "unmatched": [fault._asdict() for fault in findings.unmatched],
         "duplicates": findings.duplicates,
@@ -89,6 +90,7 @@ def findings_tables(findings: "Findings") -> list[Table]:
         "One image under two labels": list(map(", ".join, conflicts)),
         "Exact duplicates": list(map(", ".join, findings.duplicates)),
         "Near duplicates": list(map(", ".join, findings.near_duplicates)),
+        "Folders without images": list(findings.empty),
         "Skipped files": list(findings.skipped),
     }
     counts = sorted(findings.images_by_person.values()) or [0]

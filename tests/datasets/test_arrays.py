@@ -58,7 +58,7 @@ def test_matlab_files_that_cannot_be_read(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="not a readable MATLAB file"):
         load_dataset(path)
     monkeypatch.setitem(sys.modules, "scipy.io", None)
-    with pytest.raises(InputError, match="pip install scipy"):
+    with pytest.raises(InputError, match="pip install scipy h5py"):
         load_dataset(path)
 
 
