@@ -1,5 +1,7 @@
 """Estimate Gaussian mixtures from sums of monomials, or straight from points."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from hmmface_cli.core.arrays import Floats, Integers, map_trees
@@ -8,16 +10,22 @@ from hmmface_cli.densities.mixtures import Mixtures, monomials, triangle_indices
 from hmmface_cli.kernels.mixtures import accumulate
 
 LEAST_COUNT = 1e-6
-"""A component with less evidence than this is left as it was."""
+"""A component with a smaller count than this is left as it was."""
 
 
 def estimate(
-    sums: Floats, previous: Mixtures, *, floor: Floats | float, tied: tuple[int, ...] = ()
+    sums: Floats,
+    previous: Mixtures,
+    *,
+    floor: Floats | float,
+    tied: tuple[int, ...] = (),
+    fixed: Collection[str] = (),
 ) -> Mixtures:
     """The likeliest mixtures for some sums of monomials, (..., components, terms).
 
     No variance, in any direction, falls below `floor`, a number or one for each dimension.
     Components share one covariance along the `tied` axes of the weights, counted from 0.
+    The `fixed` fields stay as they were.
     """
     dimensions = previous.means.shape[-1]
     counts = sums[..., 0]
@@ -28,18 +36,22 @@ def estimate(
         covariances = _symmetric(squares, dimensions) - means[..., :, None] * means[..., None, :]
     else:
         covariances = squares - means**2
-    evidence = _along(np.where(seen, counts, 0), covariances)
+    if "means" in fixed:  # The spread is then about the old means.
+        shift = means - previous.means
+        covariances += shift[..., :, None] * shift[..., None, :] if previous.full else shift**2
+    sizes = _along(np.where(seen, counts, 0), covariances)
     if tied:
-        pooled = evidence.sum(tied, keepdims=True)
-        covariances = (evidence * covariances).sum(tied, keepdims=True)
-        covariances, evidence = covariances / np.maximum(pooled, LEAST_COUNT), pooled
+        pooled = sizes.sum(tied, keepdims=True)
+        covariances = (sizes * covariances).sum(tied, keepdims=True)
+        covariances, sizes = covariances / np.maximum(pooled, LEAST_COUNT), pooled
     floored = _floored(covariances, floor, full=previous.full)
     total = counts.sum(-1, keepdims=True)
-    return Mixtures(
+    estimated = Mixtures(
         np.where(total > LEAST_COUNT, counts / np.maximum(total, LEAST_COUNT), previous.weights),
         np.where(seen[..., None], means, previous.means),
-        np.where(evidence > 0, floored, previous.covariances),
+        np.where(sizes > 0, floored, previous.covariances),
     )
+    return estimated._replace(**{f: getattr(previous, f) for f in fixed if f in Mixtures._fields})
 
 
 def standard(shape: tuple[int, ...], dimensions: int, *, full: bool) -> Mixtures:

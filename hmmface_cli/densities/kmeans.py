@@ -8,12 +8,14 @@ from hmmface_cli.core.indices import chunks
 _DISTANCES_AT_ONCE = 1 << 17
 
 
-def kmeans(points: Floats, count: int, *, iterations: int = 10) -> Floats:
-    """`count` centres for (points, dimensions), the same every time.
+def kmeans(
+    points: Floats, count: int, *, iterations: int = 10, random: np.random.Generator | None = None
+) -> Floats:
+    """Return `count` centres for (points, dimensions): without `random`, the same every time.
 
     With fewer distinct points than centres, some centres coincide.
     """
-    centres = _spread_out(points, count)
+    centres = _spread_out(points, (random or np.random.default_rng(0)).random(count))
     for _ in range(iterations):
         clusters = nearest(points, centres)
         sizes = np.bincount(clusters, minlength=count)[:, None]
@@ -38,12 +40,12 @@ def nearest(points: Floats, centres: Floats) -> Integers:
     return closest
 
 
-def _spread_out(points: Floats, count: int) -> Floats:
+def _spread_out(points: Floats, draws: Floats) -> Floats:
     """k-means++ on an even sample: draw each centre by its squared distance from the others."""
-    sample = points[:: max(len(points) // (32 * count), 1)].astype(np.float64)
-    chosen = np.empty(count, np.intp)
+    sample = points[:: max(len(points) // (32 * len(draws)), 1)].astype(np.float64)
+    chosen = np.empty(len(draws), np.intp)
     distances = np.ones(len(sample))
-    for index, draw in enumerate(np.random.default_rng(0).random(count)):
+    for index, draw in enumerate(draws):
         reach = distances.cumsum()
         chosen[index] = reach[:-1].searchsorted(draw * reach[-1])
         differences = sample - sample[chosen[index]]

@@ -68,6 +68,17 @@ class Mixtures(NamedTuple):
         expected[..., 1 + self.means.shape[-1] :] += spread
         return expected
 
+    def check(self) -> None:
+        """Raise `ValueError` unless the shapes agree and every component is a Gaussian."""
+        weights, means, covariances = self
+        shapes = means.shape, (*means.shape, *means.shape[-1:])
+        agree = means.shape[:-1] == weights.shape and covariances.shape in shapes
+        if not (agree and weights.ndim and means.size):
+            raise ValueError("the shapes of weights, means and covariances do not agree")
+        finite = all(part.dtype.kind == "f" and np.isfinite(part).all() for part in self)
+        if not finite or (np.linalg.eigvalsh(covariances) if self.full else covariances).min() <= 0:
+            raise ValueError("means must be finite and covariances positive definite")
+
 
 class Polynomials(NamedTuple):
     """Mixtures laid out for matrix products."""

@@ -1,11 +1,11 @@
-"""The Markov chains of a bank of one-dimensional models."""
+"""The start and transition probabilities of a bank's models."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from hmmface_cli.core.arrays import Floats, Integers, stored
-from hmmface_cli.hmm.settings import Topology
+from hmmface_cli.hmm.settings import Part, Topology
 
 
 @stored("chains")
@@ -58,13 +58,27 @@ class Chains(NamedTuple):
         matrices[:, sources, targets[diagonals, sources]] = self.transitions[:, diagonals, sources]
         return matrices
 
-    def reestimated(self, counts: "Chains") -> "Chains":
-        """The likeliest chains for some counts. A state that was never left stays as it was."""
-        return Chains(
-            _proportions(counts.start, self.start, axis=-1),
-            _proportions(counts.transitions, self.transitions, axis=-2),
-            self.end,
-        )
+    def reestimated(self, counts: "Chains", fixed: tuple[Part, ...] = ()) -> "Chains":
+        """Return the likeliest chains for some counts. A state that was never left is unchanged."""
+        start, transitions, end = self
+        if "start" not in fixed:
+            start = _proportions(counts.start, start, axis=-1)
+        if "transitions" not in fixed:
+            transitions = _proportions(counts.transitions, transitions, axis=-2)
+        return Chains(start, transitions, end)
+
+    def check(self) -> None:
+        """Raise `ValueError` unless the arrays are chains that the kernels can index."""
+        start, transitions, end = self
+        if not (
+            start.ndim >= 2
+            and start.size
+            and end.shape == start.shape == transitions.shape[:-2] + transitions.shape[-1:]
+            and transitions.shape[-2] in (*range(1, self.states + 1), 2 * self.states - 1)
+            and all(part.dtype == float and ((part >= 0) & (part <= 1.01)).all() for part in self)
+            and end.any(axis=-1).all()
+        ):
+            raise ValueError("the start, transitions and ends of the chains do not agree")
 
 
 def _proportions(counts: Floats, previous: Floats, axis: int) -> Floats:

@@ -12,18 +12,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmface_cli.core.arrays import Floats, Integers, map_trees, stored, take
-from hmmface_cli.core.indices import bounds_of, runs_of
+from hmmface_cli.core.arrays import Floats, Integers, map_trees, stored
+from hmmface_cli.core.indices import bounds_of
 from hmmface_cli.hmm.chains import Chains
 from hmmface_cli.hmm.inference import (
     Expectation,
     Spans,
-    best_paths,
-    exit_likelihoods,
+    Trellis,
+    forward_backward,
     likelihoods,
-    posteriors,
+    viterbi,
 )
 from hmmface_cli.hmm.sequences import Sequences, Table
+from hmmface_cli.hmm.settings import Part
+from hmmface_cli.kernels.recursions import LOGARITHMIC, VITERBI
 
 _NEGLIGIBLE_POSTERIOR = 1e-12
 
@@ -64,35 +66,60 @@ class Embedded(NamedTuple):
         return np.tile(grid.ravel(), len(sequences.lengths))
 
     def likelihoods(self, table: Table, sequences: Sequences, *, best_path: bool) -> Floats:
-        """(sequences, models), from a table for all models."""
-        chains, exits = self._abreast()
-        by_row = exit_likelihoods(chains, exits, table, _row_bounds(sequences), best_path=best_path)
-        bounds = sequences.bounds // sequences.columns
-        return likelihoods(self.outer, Table.of_logarithms(by_row), bounds, best_path=best_path)
+        """Return (sequences, models) log-likelihoods, from a table for all models."""
+        by_row = self._row_scores(table, sequences, None, best_path=best_path)
+        spans = Spans.between(sequences.bounds // sequences.columns)
+        return likelihoods(self.outer, Table.of_logarithms(by_row), spans, best_path=best_path)
 
-    def posteriors(
+    def forward_backward(
         self, table: Table, sequences: Sequences, owners: Integers, weights: Floats
     ) -> Expectation:
         by_row, spans = self._outer_problem(table, sequences, owners, best_path=False)
-        scores, outer, occupancy = posteriors(self.outer, by_row, spans, weights)
-        rows, bands = np.nonzero(np.abs(occupancy) > _NEGLIGIBLE_POSTERIOR)
-        chains, spans = self._inner_problem(sequences, owners, rows, bands)
-        _, inner, occupancy = posteriors(chains, table, spans, occupancy[rows, bands])
-        return Expectation(scores, self._counts(outer, inner), occupancy)
+        scores, outer, bands = forward_backward(self.outer, by_row, spans, weights)
+        chains, columns = self._inner_chains()
+        occupancy, inner = np.empty((len(table.rows), self.shape[1])), []
+        for band, size in enumerate(self.sizes):
+            rows = np.flatnonzero(bands[:, band] > _NEGLIGIBLE_POSTERIOR)
+            spans = self._row_spans(sequences, owners, rows, band)
+            _, counts, within = forward_backward(chains, table, spans, bands[rows, band], columns)
+            occupancy[:, columns[band] : columns[band] + size] = within[:, :size]
+            inner.append(counts)
+        counts = self._counts(outer, map_trees(lambda *parts: sum(parts), *inner))
+        return Expectation(scores, counts, occupancy)
 
-    def best_paths(self, table: Table, sequences: Sequences, owners: Integers) -> Expectation:
+    def viterbi(self, table: Table, sequences: Sequences, owners: Integers) -> Expectation:
         table = Table(table.logarithms(), table.rows, logarithmic=True)
         by_row, spans = self._outer_problem(table, sequences, owners, best_path=True)
-        scores, outer, bands = best_paths(self.outer, by_row, spans)
-        chains, spans = self._inner_problem(sequences, owners, np.arange(len(bands)), bands)
-        _, inner, path = best_paths(chains, table, spans)
+        scores, outer, bands = viterbi(self.outer, by_row, spans)
+        chains, columns = self._inner_chains()
+        spans = self._row_spans(sequences, owners, np.arange(len(bands)), bands)
+        _, inner, path = viterbi(chains, table, spans, columns)
         return Expectation(scores, self._counts(outer, inner), path)
 
-    def reestimated(self, counts: "Embedded") -> "Embedded":
-        return Embedded(self.outer.reestimated(counts.outer), self.inner.reestimated(counts.inner))
+    def reestimated(self, counts: "Embedded", fixed: tuple[Part, ...] = ()) -> "Embedded":
+        outer = self.outer.reestimated(counts.outer, fixed)
+        return Embedded(outer, self.inner.reestimated(counts.inner, fixed))
 
-    def _abreast(self) -> tuple[Chains, Integers]:
-        """All of a model's inner chains as one, and the super-state that each state ends."""
+    def check(self) -> None:
+        """Raise `ValueError` unless all models have the same left-right chains within."""
+        outer, inner = self
+        if not (
+            isinstance(outer, Chains)
+            and isinstance(inner, Chains)
+            and inner.start.ndim == 3
+            and inner.start.shape[:2] == outer.start.shape
+            and inner.transitions.shape[2] == min(inner.states, 2)
+            and (inner.end == np.eye(inner.states)[self.sizes - 1]).all()
+        ):
+            raise ValueError("the super-states and their chains do not agree")
+
+    def _row_scores(
+        self, table: Table, sequences: Sequences, owners: Integers | None, *, best_path: bool
+    ) -> Floats:
+        """Return (rows, super-states, models): each row's score in all models, or in its owner.
+
+        A model's inner chains run end to end as one, with an exit for each super-state.
+        """
         used = np.flatnonzero(np.arange(self.inner.states) < self.sizes[:, None])
 
         def flat(array: Floats) -> Floats:
@@ -100,33 +127,33 @@ class Embedded(NamedTuple):
 
         start, transitions, end = self.inner
         joined = Chains(flat(start), flat(transitions.swapaxes(1, 2)), flat(end))
-        return joined, np.where(joined.end[0] > 0, used // self.inner.states, -1)
+        exits = np.where(joined.end > 0, used // self.inner.states, -1)
+        if owners is not None:
+            owners = np.repeat(owners, sequences.lengths // sequences.columns)
+        rows = Spans.between(np.arange(0, sequences.bounds[-1] + 1, sequences.columns), owners)
+        arithmetic = VITERBI if best_path else LOGARITHMIC
+        return Trellis.of(arithmetic, joined, table, exits=exits).forward(rows)
 
     def _outer_problem(
         self, table: Table, sequences: Sequences, owners: Integers, *, best_path: bool
     ) -> tuple[Table, Spans]:
-        """Each row's score in each super-state of its own model, and each grid's run of rows."""
-        chains, exits = self._abreast()
-        values, steps = table.logarithms()[..., None], sequences._replace(observations=table.rows)
-        by_row = []
-        for run in runs_of(owners):
-            own, part = take(chains, owners[run][:1]), steps.part(run)
-            own_table = Table(values, part.observations, logarithmic=True)
-            scores = exit_likelihoods(own, exits, own_table, _row_bounds(part), best_path=best_path)
-            by_row.append(scores)
-        bounds = sequences.bounds // sequences.columns
-        spans = Spans(bounds[:-1], np.diff(bounds), owners)
-        return Table.of_logarithms(np.concatenate(by_row)[..., 0]), spans
+        """Return each row's score in each super-state of its own model, and each grid's rows."""
+        by_row = self._row_scores(table, sequences, owners, best_path=best_path)[..., 0]
+        spans = Spans.between(sequences.bounds // sequences.columns, owners)
+        return Table.of_logarithms(by_row), spans
 
-    def _inner_problem(
-        self, sequences: Sequences, owners: Integers, rows: Integers, bands: Integers
-    ) -> tuple[Chains, Spans]:
-        """Every inner chain of every model, and some rows paired with those of their `bands`."""
-        sizes, columns = self.sizes, sequences.columns
+    def _inner_chains(self) -> tuple[Chains, Integers]:
+        """Return every inner chain of every model, and the number of each one's first state."""
         chains = map_trees(lambda array: array.reshape(-1, *array.shape[2:]), self.inner)
-        chosen = np.repeat(owners, sequences.lengths // columns)[rows] * len(sizes) + bands
-        first_states = np.tile(bounds_of(sizes)[:-1], len(self.outer.start))
-        return chains, Spans(rows * columns, np.full(len(rows), columns), chosen, first_states)
+        return chains, np.tile(bounds_of(self.sizes)[:-1], len(self.outer.start))
+
+    def _row_spans(
+        self, sequences: Sequences, owners: Integers, rows: Integers, bands: Integers | int
+    ) -> Spans:
+        """Pair some rows with the inner chains of their `bands` in their own models."""
+        columns = sequences.columns
+        chains = np.repeat(owners, sequences.lengths // columns)[rows] * self.outer.states + bands
+        return Spans(rows * columns, np.full(len(rows), columns), chains)
 
     def _counts(self, outer: Chains, inner: Chains) -> "Embedded":
         by_model = map_trees(lambda flat, like: flat.reshape(like.shape), inner, self.inner)
@@ -145,7 +172,3 @@ def _through(states: int, padded: int, steps: int) -> Chains:
     stay = np.where(np.arange(padded) < states - 1, max(1 - states / steps, 0.1), 1.0)
     transitions = np.array([stay, 1 - stay])[:padded]
     return Chains(np.eye(padded)[0], transitions, np.eye(padded)[states - 1])
-
-
-def _row_bounds(sequences: Sequences) -> Integers:
-    return np.arange(0, sequences.bounds[-1] + 1, sequences.columns)

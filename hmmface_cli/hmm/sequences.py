@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmface_cli.core.arrays import Booleans, Floats, Integers
+from hmmface_cli.core.arrays import Floats, Integers
 from hmmface_cli.core.indices import bounds_of
-from hmmface_cli.kernels.peaks import below_peaks
+from hmmface_cli.kernels.logarithms import below_peaks
 
 
 class Sequences(NamedTuple):
@@ -20,6 +20,10 @@ class Sequences(NamedTuple):
     """Where each sequence starts, and where the last one ends."""
     columns: int = 1
     """For an embedded model: the observations in each row of a grid."""
+    missing: bool = False
+    """Whether any symbol is −1, or any value NaN."""
+    known_states: Integers | None = None
+    """Each observation's state, or −1 where that is not known."""
 
     @staticmethod
     def joining(sequences: Sequence[NDArray[Any]]) -> "Sequences":
@@ -46,14 +50,18 @@ class Sequences(NamedTuple):
         return slice(self.bounds[run.start], self.bounds[run.stop])
 
     def part(self, run: slice) -> "Sequences":
+        """Return a run of the sequences, without copying them."""
+        if run.stop - run.start == len(self.bounds) - 1:
+            return self
         bounds = self.bounds[run.start : run.stop + 1]
-        return Sequences(self.observations[self.extent(run)], bounds - bounds[0], self.columns)
+        return self._taken(self.extent(run), bounds - bounds[0])
 
     def select(self, indices: Integers) -> "Sequences":
+        """Return a copy of some of the sequences."""
         lengths = self.lengths[indices]
         bounds = bounds_of(lengths)
         steps = np.arange(bounds[-1]) + np.repeat(self.bounds[indices] - bounds[:-1], lengths)
-        return Sequences(self.observations[steps], bounds, self.columns)
+        return self._taken(steps, bounds)
 
     def runs(self, observations: int) -> list[slice]:
         """Runs of whole sequences, each with about this many observations."""
@@ -62,6 +70,10 @@ class Sequences(NamedTuple):
             return [slice(0, count)]
         firsts = np.unique(self.bounds[:-1] // max(observations, 1), return_index=True)[1].tolist()
         return list(map(slice, firsts, [*firsts[1:], count]))
+
+    def _taken(self, steps: slice | Integers, bounds: Integers) -> "Sequences":
+        known = None if self.known_states is None else self.known_states[steps]
+        return Sequences(self.observations[steps], bounds, self.columns, self.missing, known)
 
 
 class Table(NamedTuple):
@@ -80,23 +92,24 @@ class Table(NamedTuple):
     def logarithms(self) -> Floats:
         return self.values if self.logarithmic else logarithm(self.values)
 
-    def scaled(self) -> tuple[Floats, "Scaling | None"]:
-        """Values of at most 1, and how they were brought there if they were not already."""
+    def probabilities(self) -> tuple[Floats, Floats | None]:
+        """Return values of at most 1 and, if rows were divided to get there, by what logarithms."""
         if not self.logarithmic:
             return self.values, None
-        gaps, peaks, underflows = below_peaks(self.values)
-        return np.exp(gaps, out=gaps), Scaling(peaks[self.rows], underflows[self.rows])
+        gaps, peaks = below_peaks(self.values)
+        return np.exp(gaps, out=gaps), peaks
+
+    def restricted(self, known_states: Integers | None) -> "Table":
+        """Return a table in which an observation whose state is known can be in no other."""
+        if known_states is None:
+            return self
+        values, known = self.values[self.rows], known_states[:, None]
+        values[(known >= 0) & (known != np.arange(values.shape[1]))] = (
+            -np.inf if self.logarithmic else 0
+        )
+        return Table(values, np.arange(len(values)), self.logarithmic)
 
 
-class Scaling(NamedTuple):
-    """Both have an entry for each observation."""
-
-    peaks: Floats
-    """The logarithm of what its emissions were divided by."""
-    underflows: Booleans
-    """Whether one of them then became too small to hold."""
-
-
+@np.errstate(divide="ignore")
 def logarithm(probabilities: Floats) -> Floats:
-    with np.errstate(divide="ignore"):
-        return np.log(probabilities)
+    return np.log(probabilities)

@@ -21,6 +21,7 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 import platformdirs
+from numba.extending import register_jitable
 
 from hmmface_cli.kernels import compilation
 
@@ -52,8 +53,7 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a function that only kernels call, into each of them."""
-    compiled = numba.njit(**_OPTIONS, forceinline=True, no_cpython_wrapper=True)(function)
-    return cast(Function, compiled)
+    return cast(Function, register_jitable(**_OPTIONS, forceinline=True)(function))
 
 
 def plain(array: Any, dtype: Any = np.float64) -> Any:
@@ -111,7 +111,8 @@ def _dispatcher(function: Any, folder: Path | None) -> Any:
 
 def _cache_folder(function: Any, signature: tuple[Any, ...]) -> Path:
     source = Path(inspect.getfile(function))
-    constants = [cell.cell_contents for cell in function.__closure__ or ()]
+    cells = [cell.cell_contents for cell in function.__closure__ or ()]
+    constants = [getattr(value, "__name__", value) for value in cells]
     key = source, _source_digest(source), constants, signature, numba.__version__, sys.version
     root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_path("hmmface") / "kernels")
     return root / f"{function.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:16]}"

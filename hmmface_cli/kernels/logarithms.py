@@ -1,6 +1,6 @@
-"""Add probabilities that are held as logarithms.
+"""Probabilities that are held as logarithms: add them, and make them safe to exponentiate.
 
-numba's `exp` and `log` keep a loop scalar. These polynomials let it be vectorised.
+numba's `exp` and `log` keep a loop scalar. The polynomials of `log_add` let it be vectorised.
 """
 
 import math
@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hmmface_cli.kernels.jit import inline
+from hmmface_cli.core.arrays import Floats
+from hmmface_cli.kernels.jit import inline, kernel, plain
 
 _SQUARINGS = 6
 
@@ -56,3 +57,34 @@ def _polynomial(coefficients: tuple[Any, ...], x: Any) -> Any:
     for coefficient in coefficients[1:]:
         value = value * x + coefficient
     return value
+
+
+def below_peaks(values: Floats) -> tuple[Floats, Floats]:
+    """Return (rows, states, ...) less the peak over the states, and those peaks, in float64."""
+    table = plain(values, values.dtype).reshape(*values.shape[:2], -1)
+    gaps, peaks = np.empty(table.shape), np.empty((len(table), table.shape[2]))
+    _below_peaks(table, gaps, peaks)
+    return gaps.reshape(values.shape), peaks.reshape(len(values), *values.shape[2:])
+
+
+@kernel
+def _below_peaks(table: Floats, gaps: Floats, peaks: Floats) -> None:
+    rows, states, models = table.shape
+    lowest = -1e300  # A peak of −∞ would give gaps of NaN.
+    for row in range(rows):
+        if models == 1:  # The longest loop goes innermost.
+            peak = lowest
+            for state in range(states):
+                peak = max(peak, table[row, state, 0])
+            for state in range(states):
+                gaps[row, state, 0] = table[row, state, 0] - peak
+            peaks[row, 0] = peak
+            continue
+        for model in range(models):
+            peaks[row, model] = lowest
+        for state in range(states):
+            for model in range(models):
+                peaks[row, model] = max(peaks[row, model], table[row, state, model])
+        for state in range(states):
+            for model in range(models):
+                gaps[row, state, model] = table[row, state, model] - peaks[row, model]

@@ -18,6 +18,7 @@ def number_symbols(
 
     `symbols` is (models, room), of which `sizes` are in use; a row counts through all of it.
     `positions` is scratch space with an entry for every symbol; its contents do not matter.
+    A missing observation, −1, has the row −1, and so has a symbol for which there is no room.
     """
     for sequence in range(len(owners)):
         model = owners[sequence]
@@ -29,6 +30,9 @@ def number_symbols(
             symbol = observations[step]
             position = positions[symbol]
             if not (0 <= position < size and listed[position] == symbol):
+                if symbol < 0 or size == len(listed):
+                    rows[step] = -1
+                    continue
                 position, size = size, size + 1
                 positions[symbol], listed[position] = position, symbol
             rows[step] = model * len(listed) + position
@@ -56,10 +60,19 @@ def fill_table(
                 target[model] = source[model]
     for model in range(models):
         for position in range(sizes[model]):
-            row = rows[symbols[model, position]]
-            if row >= 0:
+            symbol = symbols[model, position]
+            if symbol < len(rows) and rows[symbol] >= 0:
                 for state in range(states):
-                    table[row, state, model] = probabilities[model, position, state]
+                    table[rows[symbol], state, model] = probabilities[model, position, state]
+
+
+@kernel
+def count_symbols(rows: Integers, occupancy: Floats, counts: Floats) -> None:
+    """Add each observation's occupancy, (observations, states), to its row of `counts`."""
+    for step in range(len(rows)):
+        if rows[step] >= 0:
+            for state in range(occupancy.shape[1]):
+                counts[rows[step], state] += occupancy[step, state]
 
 
 @kernel

@@ -8,8 +8,8 @@ from scipy.special import logsumexp
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.chains import Chains
 from hmmface_cli.hmm.discrete import Discrete
+from hmmface_cli.hmm.inference import Linear
 from hmmface_cli.hmm.sequences import logarithm
-from hmmface_cli.hmm.structure import Linear
 
 TOPOLOGIES = ["left-right", "bakis", "ergodic"]
 

@@ -10,6 +10,7 @@ from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.discrete import Discrete
 from hmmface_cli.hmm.embedded import Embedded
 from hmmface_cli.hmm.sequences import Sequences
+from hmmface_cli.hmm.training import e_step
 from tests.hmm.obvious import every_path, shaken
 
 ROWS, COLUMNS = 3, 4
@@ -53,8 +54,8 @@ def test_recursions_agree_with_every_path(seed, sizes):
     for best_path, combine in [(False, logsumexp), (True, max)]:
         expected = np.array([[combine(list(one.values())) for one in row] for row in paths])
         np.testing.assert_allclose(bank.score(sequences, best_path=best_path), expected)
-        evidence = bank.e_step(sequences, np.arange(2), best_path=best_path)
-        np.testing.assert_allclose(evidence.scores, expected.diagonal())
+        found = e_step(bank, sequences, np.arange(2), best_path=best_path)
+        np.testing.assert_allclose(found.scores, expected.diagonal())
 
     decoded = take(bank, slice(1, 2)).decode(sequences).states.reshape(2, -1)
     for (_, scores), path in zip(paths, decoded, strict=True):
@@ -65,4 +66,4 @@ def test_recursions_agree_with_every_path(seed, sizes):
         total = logsumexp(list(paths[model][model].values()))
         for states, score in paths[model][model].items():
             np.add.at(emitted[model], (grid.ravel(), states), np.exp(score - total))
-    np.testing.assert_allclose(bank.e_step(sequences, np.arange(2)).statistics, emitted, atol=1e-9)
+    np.testing.assert_allclose(e_step(bank, sequences, np.arange(2)).emitted, emitted, atol=1e-9)

@@ -4,6 +4,7 @@ import pytest
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.densities.mixtures import Mixtures
 from hmmface_cli.hmm.estimator import HiddenMarkovModels
+from hmmface_cli.hmm.training import e_step
 
 
 def sticky_states(rng, steps):
@@ -44,7 +45,7 @@ def test_parameters_go_out_and_come_back(dtype):
         ({}, [[1], []], "number 1 is empty"),
         ({}, [[-1]], "symbols must be from 0"),
         ({}, [[10**12]], "symbols must be from 0"),
-        ({}, [[1.0, np.nan]], "NaN"),
+        ({}, [[1.0, np.nan]], "emissions: whole numbers and NaN"),
         ({}, [["a"]], "must be a number"),
         ({"symbols": 2}, [[5]], "at least 6"),
         ({"states": 0}, [[1]], "states"),
@@ -66,17 +67,17 @@ def test_an_emission_too_small_to_hold_still_counts():
     models, steps = two_gaussians([0.5, 0.5], [[1, 0], [0.5, 0.5]], 40), [[0.0, 35, 35]]
     exact = models.score(steps, best_path=True)[0]  # One path outweighs all the others.
     assert models.score(steps)[0] == pytest.approx(exact)
-    evidence = models._bank.e_step(models._encoded(steps), np.zeros(1, int))
-    assert evidence.scores == pytest.approx(exact)
-    assert evidence.statistics[..., 0].ravel() == pytest.approx([0, 3])
+    found = e_step(models._model.bank, models._encoded(steps, None, None), np.zeros(1, int))
+    assert found.scores == pytest.approx(exact)
+    assert found.emitted[..., 0].ravel() == pytest.approx([0, 3])
 
 
 @pytest.mark.parametrize("outlier", [63, 64, 65])
 def test_an_outlier_where_the_lattice_is_rescaled_loses_no_counts(outlier):
     models, steps = two_gaussians([1, 0], [[0.9, 0.1], [0, 1]], 15), np.repeat([0.0, 15], [60, 20])
     steps[outlier] = 0
-    evidence = models._bank.e_step(models._encoded([steps]), np.zeros(1, int))
-    assert evidence.statistics[..., 0].ravel() == pytest.approx([60, 20])
+    found = e_step(models._model.bank, models._encoded([steps], None, None), np.zeros(1, int))
+    assert found.emitted[..., 0].ravel() == pytest.approx([60, 20])
 
 
 def test_a_constant_feature_does_not_drown_the_others():

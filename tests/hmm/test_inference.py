@@ -12,8 +12,9 @@ from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.chains import Chains
 from hmmface_cli.hmm.discrete import Discrete
 from hmmface_cli.hmm.gaussian import Gaussian
+from hmmface_cli.hmm.inference import Linear
 from hmmface_cli.hmm.sequences import Sequences
-from hmmface_cli.hmm.structure import Linear
+from hmmface_cli.hmm.training import e_step
 from tests.hmm.obvious import TOPOLOGIES, every_path, log_forward, random_discrete, random_linear
 
 small_cases = given(st.integers(0, 10_000), st.integers(1, 4), st.sampled_from(TOPOLOGIES))
@@ -65,10 +66,10 @@ def test_counts_agree_with_every_path(seed, states, topology):
             np.add.at(emitted[owner], (sequence, path), share)
             for move in pairwise(path):
                 moves[owner][move] += share
-    evidence = bank.e_step(Sequences.joining(sequences), owners, weights=weights)
-    np.testing.assert_allclose(evidence.counts.chains.start, starts, atol=1e-12)
-    np.testing.assert_allclose(evidence.counts.chains.matrices(), moves, atol=1e-12)
-    np.testing.assert_allclose(evidence.statistics, emitted, atol=1e-12)
+    found = e_step(bank, Sequences.joining(sequences), owners, weights=weights)
+    np.testing.assert_allclose(found.counts.chains.start, starts, atol=1e-12)
+    np.testing.assert_allclose(found.counts.chains.matrices(), moves, atol=1e-12)
+    np.testing.assert_allclose(found.emitted, emitted, atol=1e-12)
 
 
 @pytest.mark.parametrize("half", [30, 60, 100, 200, 1000])
@@ -81,10 +82,10 @@ def test_a_lagging_state_recovers(half, floor):
     chains = bank.structure.chains
     expected = log_forward(chains.start[0], chains.matrices()[0], np.log(emissions[0].T[symbols]))
     sequences = Sequences.joining([symbols])
-    evidence = bank.e_step(sequences, np.array([0]))
+    found = e_step(bank, sequences, np.array([0]))
     assert bank.score(sequences)[0, 0] == pytest.approx(expected, rel=1e-10)
-    assert evidence.scores[0] == pytest.approx(expected, rel=1e-10)
-    assert evidence.statistics[0, 1, 0] == pytest.approx(half, rel=1e-3)
+    assert found.scores[0] == pytest.approx(expected, rel=1e-10)
+    assert found.emitted[0, 1, 0] == pytest.approx(half, rel=1e-3)
 
 
 @pytest.mark.parametrize("topology", TOPOLOGIES)
@@ -99,10 +100,10 @@ def test_100_000_steps_do_not_underflow(topology):
     peer.emissionprob_ = bank.emissions.matrices(4)[0]
     expected, posteriors = peer.score_samples(symbols[:, None])
     sequences = Sequences.joining([symbols[:70], symbols])
-    evidence = bank.e_step(sequences, np.array([0, 0]), weights=np.array([0.0, 1.0]))
+    found = e_step(bank, sequences, np.array([0, 0]), weights=np.array([0.0, 1.0]))
     assert bank.score(sequences)[1, 0] == pytest.approx(expected, rel=1e-9)
-    assert evidence.scores[1] == pytest.approx(expected, rel=1e-9)
-    np.testing.assert_allclose(evidence.statistics[0].sum(0), posteriors.sum(0), rtol=1e-5)
+    assert found.scores[1] == pytest.approx(expected, rel=1e-9)
+    np.testing.assert_allclose(found.emitted[0].sum(0), posteriors.sum(0), rtol=1e-5)
 
 
 @given(st.integers(0, 10_000), st.sampled_from(TOPOLOGIES), st.sampled_from([1, 1e-2, 1e-5]))
@@ -115,9 +116,9 @@ def test_narrow_gaussians_score_exactly(seed, topology, variance):
     densities = mixtures.log_density(points).swapaxes(0, 1)
     expected = list(map(log_forward, chains.start, chains.matrices(), densities))
     np.testing.assert_allclose(bank.score(Sequences.joining([points]))[0], expected, rtol=1e-10)
-    evidence = bank.e_step(Sequences.joining([points] * 3), np.arange(3))
-    np.testing.assert_allclose(evidence.scores, expected, rtol=1e-10)
-    np.testing.assert_allclose(evidence.statistics[..., 0].sum((1, 2)), 150, rtol=1e-6)
+    found = e_step(bank, Sequences.joining([points] * 3), np.arange(3))
+    np.testing.assert_allclose(found.scores, expected, rtol=1e-10)
+    np.testing.assert_allclose(found.emitted[..., 0].sum((1, 2)), 150, rtol=1e-6)
 
 
 def test_an_impossible_sequence_scores_minus_infinity_and_teaches_nothing():
@@ -125,7 +126,7 @@ def test_an_impossible_sequence_scores_minus_infinity_and_teaches_nothing():
     bank = Bank(Linear(chains), Discrete.from_matrices(np.array([[[1.0, 0.0], [0.0, 1.0]]])))
     sequences = Sequences.joining([np.array([0, 1, 0])])
     assert bank.score(sequences)[0, 0] == -np.inf
-    assert not bank.e_step(sequences, np.array([0])).statistics.any()
+    assert not e_step(bank, sequences, np.array([0])).emitted.any()
 
 
 def test_a_wide_bank_scores_as_its_models_do_alone():

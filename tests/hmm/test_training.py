@@ -7,13 +7,12 @@ from hypothesis import strategies as st
 from hmmface_cli.core.arrays import leaves, take
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.discrete import Discrete
-from hmmface_cli.hmm.discriminative import corrective, mutual_information, refine
 from hmmface_cli.hmm.embedded import Embedded
+from hmmface_cli.hmm.inference import Linear
 from hmmface_cli.hmm.sequences import Sequences
 from hmmface_cli.hmm.settings import Training
 from hmmface_cli.hmm.starts import discrete_start, gaussian_start
-from hmmface_cli.hmm.structure import Linear
-from hmmface_cli.hmm.training import adapt, train
+from hmmface_cli.hmm.training import adapt, corrective, mutual_information, refine, train
 from tests.hmm.obvious import TOPOLOGIES, random_discrete, random_linear
 
 OWNERS = np.array([0, 0, 0, 1, 1])
@@ -66,7 +65,7 @@ def test_gaussian_baum_welch_agrees_with_hmmlearn(topology, kind):
         EXACT._replace(tied="states" if kind == "tied" else "none"),
     )
     bank = gaussian_start(
-        random_linear(rng, 2, 3, topology), sequences, OWNERS, options, full=kind != "diag"
+        random_linear(rng, 2, 3, topology), sequences, OWNERS, options._replace(full=kind != "diag")
     )
     _, means, covariances = take(bank.emissions.mixtures, (1, slice(None), 0))
     peer = GaussianHMM(3, kind, covars_prior=0, n_iter=4, tol=-np.inf, init_params="")
@@ -89,7 +88,10 @@ def test_mixtures_score_as_in_hmmlearn_and_reestimate_as_in_the_textbook(full):
     rng = np.random.default_rng(0)
     sequences = drifting_points(rng)
     bank = gaussian_start(
-        random_linear(rng, 2, 3, "bakis"), sequences, OWNERS, EXACT, components=2, full=full
+        random_linear(rng, 2, 3, "bakis"),
+        sequences,
+        OWNERS,
+        EXACT._replace(components=2, full=full),
     )
     peer = GMMHMM(3, 2, covariance_type="full" if full else "diag")
     peer.weights_, peer.means_, peer.covars_ = before = take(bank.emissions.mixtures, 1)
@@ -119,10 +121,15 @@ def started(rng, shape, emissions, start, options, spread=1.0):
     )
     if emissions == "discrete":
         sequences = Sequences.of_grids(np.digitize(grids[..., 0], np.linspace(-2, 2, 7)))
-        return discrete_start(structure, sequences, OWNERS, start=start, alphabet=8), sequences
+        return discrete_start(
+            structure, sequences, OWNERS, options._replace(start=start, alphabet=8)
+        ), sequences
     sequences = Sequences.of_grids(grids)
     bank = gaussian_start(
-        structure, sequences, OWNERS, options, start=start, components=2, full=emissions == "full"
+        structure,
+        sequences,
+        OWNERS,
+        options._replace(start=start, components=2, full=emissions == "full"),
     )
     return bank, sequences
 
@@ -160,10 +167,10 @@ def test_constant_data_leaves_no_broken_model(shape, emissions, start, best_path
 def test_unvisited_states_and_unseen_symbols_stay_finite():
     sequences, owners = Sequences.joining([np.array([3, 3])]), np.array([0])
     bank = discrete_start(
-        Linear.initial(1, 7, "left-right"), sequences, owners, start="flat", alphabet=10
+        Linear.initial(1, 7, "left-right"), sequences, owners, Training(start="flat", alphabet=10)
     )
     structure, emissions = train(bank, sequences, owners, Training()).bank
-    floored = emissions.with_floor(1e-6, 10)
+    floored = emissions.floored(Training(emission_floor=1e-6, alphabet=10))
     np.testing.assert_allclose(floored.matrices(10).sum(-1), 1)
     np.testing.assert_allclose(structure.chains.matrices().sum(-1), 1)
     assert np.isfinite(Bank(structure, floored).score(Sequences.joining([np.arange(10)])))
@@ -203,12 +210,14 @@ def test_refinement_raises_its_objective(shape, emissions, criterion):
     options = Training(iterations=3)
     bank, sequences = started(np.random.default_rng(0), shape, emissions, "strips", options)
     if emissions == "discrete":
-        dense = bank.emissions.with_floor(1e-4, 8).matrices(8)
+        dense = bank.emissions.floored(Training(emission_floor=1e-4, alphabet=8)).matrices(8)
         bank = bank._replace(emissions=Discrete.from_matrices(dense))
-    refined = refine(bank, sequences, OWNERS, options, criterion=criterion, scale=1)
-    assert len(refined.objectives) > 1
-    assert (np.diff(refined.objectives) > 0).all()
-    before, after = bank.score(sequences), refined.bank.score(sequences)
+    name = "corrective" if criterion is corrective else "mmi"
+    options = options._replace(refinement=name, refinement_steps=3, refinement_scale=1)
+    refined, reached = refine(bank, sequences, OWNERS, options)
+    assert len(reached) > 1
+    assert (np.diff(reached) > 0).all()
+    before, after = bank.score(sequences), refined.score(sequences)
     leads = [row[own] - np.delete(row, own).max() for row, own in zip(before, OWNERS, strict=True)]
     objectives = [criterion(one / np.median(np.abs(leads)), OWNERS)[0] for one in (before, after)]
-    assert objectives == pytest.approx([refined.objectives[0], refined.objectives[-1]])
+    assert objectives == pytest.approx([reached[0], reached[-1]])

@@ -9,12 +9,11 @@ from hmmface_cli import evaluate
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.features.quantization import Levels
-from hmmface_cli.hmm.bank import Bank
+from hmmface_cli.hmm.inference import Linear
 from hmmface_cli.hmm.sequences import Sequences
 from hmmface_cli.hmm.settings import Training
 from hmmface_cli.hmm.starts import discrete_start
-from hmmface_cli.hmm.structure import Linear
-from hmmface_cli.hmm.training import train
+from hmmface_cli.hmm.training import fit
 from hmmface_cli.preprocessing.preparation import prepare
 from tools.benchmarks.timing import best_seconds, report, seconds
 
@@ -34,9 +33,10 @@ def our_training(symbols):
         Sequences.of_grids(symbols[..., None]),
         Linear.initial(PEOPLE, STATES, "left-right"),
     )
-    bank = discrete_start(structure, sequences, OWNERS, start="flat", alphabet=SYMBOLS)
-    structure, emissions = train(bank, sequences, OWNERS, Training(ITERATIONS, tolerance=0)).bank
-    return Bank(structure, emissions.with_floor(FLOOR, SYMBOLS))
+    options = Training(ITERATIONS, 0, start="flat", alphabet=SYMBOLS, emission_floor=FLOOR)
+    return fit(
+        [discrete_start(structure, sequences, OWNERS, options)], sequences, OWNERS, options
+    ).bank
 
 
 def raw_hmmlearn_training(symbols):

@@ -1,113 +1,162 @@
-"""A hidden Markov model for each person: the part that the linear and embedded methods share."""
+"""The method of Davari and Miar Naimi (2008), in the order of their paper: `method: hmm`.
 
-from abc import abstractmethod
+Sections and equations are theirs. The numbers are those of the `paper` preset; other configs vary
+the features, the emissions and the training, and go through the same steps.
+"""
+
+import math
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from hmmface_cli.config.base import Config
 from hmmface_cli.core.arrays import Floats, Image, Integers, stored
-from hmmface_cli.hmm.bank import Bank
-from hmmface_cli.hmm.discriminative import corrective, mutual_information, refine
+from hmmface_cli.features.quantization import Codebook, Levels
+from hmmface_cli.hmm.bank import Bank, Structure
+from hmmface_cli.hmm.gaussian import Centring
+from hmmface_cli.hmm.inference import Linear
 from hmmface_cli.hmm.sequences import Sequences
-from hmmface_cli.hmm.structure import Linear, Structure
-from hmmface_cli.hmm.training import adapt, train
-from hmmface_cli.recognizers.markov.families import Encoder, Symbols, Vectors, family, fit_encoder
-from hmmface_cli.recognizers.markov.settings import MarkovConfig
-from hmmface_cli.recognizers.recognizer import Alignment, Recognizer
+from hmmface_cli.hmm.settings import Training
+from hmmface_cli.hmm.starts import initial_bank
+from hmmface_cli.hmm.training import adapt, fit, fit_prior
+from hmmface_cli.recognizers.markov.settings import HmmConfig, MarkovConfig
+from hmmface_cli.recognizers.recognizer import Alignment, Recognizer, recognizer
 from hmmface_cli.recognizers.samples import Samples
 
-ConfigT = TypeVar("ConfigT", bound=MarkovConfig)
+Encoder = Levels | Codebook | Centring
 
 
 @stored("markov")
 class Shared(NamedTuple):
     encoder: Encoder
+    """From features to observations: a quantizer, or the centring of continuous ones."""
     background: Bank
     """One model of everybody: the prior of MAP adaptation, or else a single state."""
 
 
-class MarkovRecognizer(Recognizer[ConfigT, Shared, Bank]):
-    """A score is the log-likelihood ratio of a person to the background, for each observation.
+@recognizer("hmm")
+class HmmRecognizer(Recognizer[MarkovConfig, Shared, Bank]):
+    """One HMM for each person, over strips or over a grid that is read line by line."""
 
-    The background is the same for all people, so the highest likelihood wins (equation 13), and
-    scores of different probes can still be held to one threshold.
-    """
-
+    Settings: ClassVar[type[Config]] = HmmConfig
     learning_keys = ("quantization", "model", "training")
 
-    @abstractmethod
-    def structure(self, models: int) -> Structure:
-        """The states and transitions that training starts from."""
-
-    @abstractmethod
-    def regions(self, path: Integers) -> tuple[Integers, Integers]:
-        """A (rows, columns) path as an alignment's bands and states."""
-
-    @property
-    def enrolls_apart(self) -> bool:
-        return self.config.training.refinement == "none"
-
     def extract(self, images: Sequence[Image]) -> Floats:
-        return self.config.extractor(self.prepare(images))
+        """Sections 3.1 to 3.4: return the features of each block of each image."""
+        # 3.1: resize to 64 × 64, and take the minimum of each 3 × 3 window (equation 7).
+        filtered = self.prepare(images)
+        # 3.2: cut T = (H − L) / (L − P) + 1 = 60 blocks, L = 5 high, overlapping by P = 4 (8).
+        # 3.3, 3.4: decompose each as X = UΣVᵀ (6), and keep σ₁₁, σ₂₂ and u₁₁.
+        return self.config.extractor(filtered)
 
     def fit(self, background: Samples) -> Shared:
-        points = background.features.reshape(-1, background.features.shape[-1])
-        encoder = fit_encoder(self.config, points)
-        models, sequences = family(self.config, encoder), _encoded(encoder, background.features)
-        everybody = np.zeros_like(background.labels)
-        if self.config.training.adaptation == "map":
-            bank = models.opened(models.finished(self._trained(models, sequences, everybody)))
+        """Section 3.5: learn the quantizer from the training images."""
+        config, features = self.config, background.features
+        points = features.reshape(-1, features.shape[-1])
+        encoder: Encoder
+        if config.model.emissions == "gaussian":
+            encoder = Centring.fit(points)
+        elif config.uniform:
+            # A level is Δ = (max − min) / D wide (9), and x is in level ⌊(x − min) / Δ⌋ (10).
+            # With D = 10, 7 and 18, a block is one of M = 1260 symbols.
+            encoder = Levels.fit(points, config.levels)
         else:
-            bank = models.pooled(Linear.initial(1, 1, "left-right"), sequences, everybody)
-        return Shared(encoder, bank)
+            encoder = Codebook.fit(points, config.alphabet)
+        return Shared(encoder, self._background(encoder, _observations(encoder, features)))
 
     def enroll(self, shared: Shared, gallery: Samples) -> Bank:
-        training, models = self.config.training, family(self.config, shared.encoder)
-        sequences = _encoded(shared.encoder, gallery.features)
-        if training.adaptation == "map":
-            bank = adapt(shared.background, sequences, gallery.labels, models.options).bank
-        else:
-            bank = self._trained(models, sequences, gallery.labels)
-        if training.refinement == "none":
-            return models.finished(bank)
-        return refine(
-            models.opened(models.finished(bank)),
-            sequences,
-            gallery.labels,
-            models.options._replace(iterations=training.refinement_steps),
-            criterion=mutual_information if training.refinement == "mmi" else corrective,
-            scale=training.refinement_scale,
-        ).bank
+        """Section 3.6: train one model λ = (A, B, π) for each person."""
+        sequences, people = _observations(shared.encoder, gallery.features), gallery.labels
+        options = self._options(shared.encoder)
+        if self.config.training.adaptation == "map":
+            return adapt(shared.background, sequences, people, options).bank
+        # Seven states from hair to chin, with π₁ = 1 and aᵢᵢ = aᵢ,ᵢ₊₁ = 0.5 (11), and B = 1/M (12).
+        start = initial_bank(self.structure(gallery.people), sequences, people, options)
+        # Baum-Welch raises P(O | λ) until it changes by less than a threshold.
+        return fit([start], sequences, people, options).bank
 
     def score(self, shared: Shared, templates: Bank, probes: Floats) -> Floats:
-        sequences = _encoded(shared.encoder, probes)
+        """Section 3.7: a face is the person whose model gives it the highest P(O | λ) (13).
+
+        The background's likelihood is the same for all people, so dividing by it changes no
+        ranking. It lets one threshold serve all probes.
+        """
+        sequences = _observations(shared.encoder, probes)
         best_path = self.config.model.scoring == "viterbi"
         scores = templates.score(sequences, best_path=best_path)
         scores -= shared.background.score(sequences, best_path=best_path)
         scores /= sequences.lengths[0]
         return scores
 
+    # The rest is not in the paper.
+
+    @property
+    def enrolls_apart(self) -> bool:
+        return self.config.training.refinement == "none"
+
     def align(self, shared: Shared, template: Bank, probe: Floats) -> Alignment:
-        sequences, windows = _encoded(shared.encoder, probe), self.config.windows
-        own, general = template.decode(sequences), shared.background.decode(sequences)
-        evidence = (own.log_emissions - general.log_emissions) / len(own.states)
-        bands, states = self.regions(own.states.reshape(windows.shape))
-        return Alignment(windows.boxes(), bands, states, evidence.reshape(windows.shape))
+        sequences, windows = _observations(shared.encoder, probe), self.config.windows
+        path, general = template.decode(sequences).states, shared.background
+        evidence = template.log_emissions(sequences, path)
+        evidence -= general.log_emissions(sequences, general.decode(sequences).states)
+        bands, states = self.regions(path.reshape(windows.shape))
+        return Alignment(
+            windows.boxes(), bands, states, evidence.reshape(windows.shape) / len(path)
+        )
 
-    def _trained(self, models: Symbols | Vectors, sequences: Sequences, owners: Integers) -> Bank:
-        training, options = self.config.training, models.options
-        bank = models.start(self.structure(owners[-1] + 1), sequences, owners, training.start)
-        if training.images == "pooled":
-            return train(bank, sequences, owners, options).bank
-        # Section 3.6 as written: each image starts from the model of the one before.
-        remaining = np.searchsorted(owners, owners, side="right") - np.arange(len(owners))
-        for turn in range(remaining.max(), 0, -1):
-            chosen = np.flatnonzero(remaining == turn)
-            bank, _ = train(models.floored(bank), sequences.select(chosen), owners[chosen], options)
-        return bank
+    def structure(self, models: int) -> Structure:
+        """Return the states and transitions that training starts from."""
+        chain: Any = self.config.model
+        paced = max(1 - chain.states / math.prod(self.config.grid), 0.5)
+        stay = 0.5 if self.config.training.start == "flat" else paced
+        return Linear.initial(models, chain.states, chain.topology, stay=stay)
+
+    def regions(self, path: Integers) -> tuple[Integers, Integers]:
+        """Return a (rows, columns) path as an alignment's bands and states."""
+        if path.shape[1] == 1:
+            return path[:, 0], np.zeros_like(path)
+        return np.zeros(len(path), np.intp), path
+
+    def _background(self, encoder: Encoder, sequences: Sequences) -> Bank:
+        options, everybody = self._options(encoder), np.zeros_like(sequences.lengths)
+        if self.config.training.adaptation == "map":
+            start = initial_bank(self.structure(1), sequences, everybody, options)
+            return fit_prior([start], sequences, options)
+        options = options._replace(start="strips", components=1, full=False)
+        one_state = Linear.initial(1, 1, "left-right")
+        emissions = initial_bank(one_state, sequences, everybody, options).emissions
+        return Bank(one_state, emissions.floored(options))
+
+    def _options(self, encoder: Encoder) -> Training:
+        model, training = self.config.model, self.config.training
+        options = Training(
+            iterations=training.max_iterations,
+            tolerance=training.tolerance,
+            best_path=training.algorithm == "viterbi",
+            start=training.start,
+            one_by_one=training.images == "one-by-one",
+            relevance=training.relevance,
+            refinement=training.refinement,
+            refinement_steps=training.refinement_steps,
+            refinement_scale=training.refinement_scale,
+        )
+        if not isinstance(encoder, Centring):
+            return options._replace(
+                alphabet=self.config.alphabet,
+                emission_floor=model.emission_floor,
+                spreads=encoder.spreads(model.smoothing) if model.smoothing else (),
+            )
+        # Single precision resolves no narrower Gaussians than these.
+        floors = max(model.relative_variance_floor, 1e-4), max(model.variance_floor, 1e-8)
+        return options._replace(
+            components=model.components,
+            full=model.covariance == "full",
+            tied=model.tied,
+            variance_floor=encoder.variance_floor(*floors),
+        )
 
 
-def _encoded(encoder: Encoder, features: Floats) -> Sequences:
+def _observations(encoder: Encoder, features: Floats) -> Sequences:
     sequences = Sequences.of_grids(features)
     return sequences._replace(observations=encoder.encode(sequences.observations))

@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt, model_validator
 from hmmface_cli.config.section import Listed
 from hmmface_cli.core.arrays import Integers
 from hmmface_cli.hmm.embedded import Embedded, regions
-from hmmface_cli.recognizers.markov.paper import MarkovRecognizer
+from hmmface_cli.recognizers.markov.paper import HmmRecognizer
 from hmmface_cli.recognizers.markov.settings import EmissionsConfig, MarkovConfig
 from hmmface_cli.recognizers.recognizer import recognizer
 
@@ -36,7 +36,10 @@ class EmbeddedConfig(MarkovConfig):
 
 
 @recognizer("embedded")
-class EmbeddedRecognizer(MarkovRecognizer[EmbeddedConfig]):
+class EmbeddedRecognizer(HmmRecognizer):
+    """The paper's steps, with super-states in place of its one chain."""
+
+    config: EmbeddedConfig
     Settings = EmbeddedConfig
 
     def structure(self, models: int) -> Embedded:

@@ -18,9 +18,12 @@ from hmmface_cli.hmm.settings import (
     MAX_ITERATIONS,
     MAX_STATES,
     MAX_SYMBOLS,
+    Adaptation,
     Algorithm,
     Covariance,
+    Refinement,
     Start,
+    Topology,
     Tying,
 )
 
@@ -65,9 +68,9 @@ class TrainingConfig(Section):
     images: Annotated[Literal["pooled", "one-by-one"], AnyCase] = "pooled"
     max_iterations: int = Field(10, ge=0, le=MAX_ITERATIONS)
     tolerance: float = Field(0.01, ge=0)
-    adaptation: Annotated[Literal["none", "map"], AnyCase] = "none"
+    adaptation: Annotated[Adaptation, AnyCase] = "none"
     relevance: float = Field(4, gt=0, le=1e9)
-    refinement: Annotated[Literal["none", "mmi", "corrective"], AnyCase] = "none"
+    refinement: Annotated[Refinement, AnyCase] = "none"
     refinement_steps: int = Field(4, ge=1, le=MAX_ITERATIONS)
     refinement_scale: float = Field(3, gt=0, le=1e6)
 
@@ -180,6 +183,27 @@ class MarkovConfig(WindowedConfig):
             raise ValueError(f"quantization.levels: more than the limit of {MAX_SYMBOLS:,} symbols")
         if self.model.smoothing and max(self.levels) > MAX_CODEBOOK:
             raise ValueError(f"model.smoothing: allows {MAX_CODEBOOK} levels for each feature")
+
+
+class ChainConfig(EmissionsConfig):
+    states: PositiveInt = 7
+    topology: Annotated[Topology, AnyCase] = "left-right"
+
+
+class HmmConfig(MarkovConfig):
+    model: ChainConfig = ChainConfig()
+
+    @property
+    def state_count(self) -> int:
+        return self.model.states
+
+    @model_validator(mode="after")
+    def _every_state_has_a_block(self) -> Self:
+        if self.model.states > (blocks := math.prod(self.grid)):
+            raise ValueError(
+                f"model.states: {self.model.states} states are more than the {blocks} blocks"
+            )
+        return self
 
 
 def closest_factors(count: int, like: Sequence[int]) -> list[int]:
