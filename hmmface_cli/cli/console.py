@@ -1,6 +1,7 @@
 """Results go to standard output; progress and errors go to standard error."""
 
 import json
+import logging
 import os
 import sys
 from collections.abc import Iterator
@@ -44,6 +45,14 @@ def say(line: str) -> None:
 def note(line: str) -> None:
     """Print a remark that is no part of the result."""
     messages.print(printable(line), soft_wrap=True)
+
+
+class _Remarks(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+logging.getLogger("hmmface_cli").addHandler(_Remarks())
 
 
 def complain(line: str) -> None:

@@ -16,7 +16,7 @@ MAX_FILE_BYTES = 512 << 20
 
 
 def read_file(path: str | Path, count: int | None = None) -> bytes:
-    """A file's bytes, or the first `count` of them."""
+    """Return a file's bytes, or the first `count` of them."""
     try:
         with open(path, "rb", buffering=0) as file:  # noqa: PTH123 (a Path costs as much again)
             size = os.fstat(file.fileno()).st_size
@@ -45,9 +45,9 @@ def check_writable(path: Path) -> None:
     """Refuse, before any work is spent on it, a path that `replacing` cannot or may not write."""
     folder = next(parent for parent in path.resolve().parents if parent.exists())
     if not folder.is_dir():
-        raise InputError(f"{path}: {folder} is not a folder")
+        raise InputError(f"{folder} is not a folder")
     if not os.access(folder, os.W_OK | os.X_OK):
-        raise InputError(f"{path}: the folder {folder} cannot be written to")
+        raise InputError(f"the folder {folder} cannot be written to")
     if path.exists() and not os.access(path, os.W_OK):
         raise InputError(f"{path} is read-only")
 

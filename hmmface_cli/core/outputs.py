@@ -15,7 +15,7 @@ def is_marked(head: bytes) -> bool:
 
 
 def listed_in(document: bytes, *keys: str) -> set[str]:
-    """The names under `keys`, `files` or `folders`, of a document, if it is one of ours."""
+    """Return the names under `keys`, `files` or `folders`, of a document, if it is one of ours."""
     with suppress(ValueError, LookupError, TypeError):
         fields = json.loads(document)
         if "hmmface" in fields["versions"]:

@@ -176,7 +176,7 @@ def known_name(text: str) -> str:
 
 
 def database_name(source: str | Path) -> str | None:
-    """The name that `source` is, unless it is a path. A folder called orl is `./orl`."""
+    """Return the name that `source` is, unless it is a path. A folder called orl is `./orl`."""
     name = _spelled(source) if isinstance(source, str) else None
     return name if name in DATABASES and (name == source or not Path(source).exists()) else None
 
@@ -186,7 +186,7 @@ def _spelled(text: str) -> str:
 
 
 def cache_folder(name: str) -> Path:
-    """Where a database is downloaded to."""
+    """Return where a database is downloaded to."""
     return platformdirs.user_cache_path("hmmface") / "data" / name
 
 
@@ -202,6 +202,5 @@ def locate(name: str) -> Path | None:
 
 
 def _holds_files(folder: Path) -> bool:
-    return folder.is_dir() and any(
-        path.name[0] != "." and path.name not in _LFW_LISTS for path in folder.iterdir()
-    )
+    names = os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
+    return any(name[0] != "." and name not in _LFW_LISTS for name in names)

@@ -99,7 +99,7 @@ def _examine(item: Item) -> tuple[Fingerprint, tuple[int, int]] | Fault:
 
 
 def _groups(keys: Iterable[Hashable]) -> list[list[int]]:
-    """The indices of each key that occurs more than once."""
+    """Return the indices of each key that occurs more than once."""
     groups = defaultdict(list)
     for index, key in enumerate(keys):
         groups[key].append(index)

@@ -65,7 +65,7 @@ Values = Mapping[str, Floats]
 
 
 def draw_person(seed: int, person: int, count: int, *, sketch: bool = False) -> Image:
-    """uint8 (count, HEIGHT, WIDTH). An image does not depend on how many are drawn."""
+    """Return uint8 (count, HEIGHT, WIDTH). An image does not depend on how many are drawn."""
     own = np.random.default_rng([seed, person])
     face = _sample(TRAITS, own.standard_normal((1, len(TRAITS))))
     patches = own.uniform(*PATCH_RANGE, (PATCHES, 5))
@@ -90,7 +90,7 @@ def _sample(table: Mapping[str, tuple[float, float]], normal: Floats) -> Values:
 
 
 def _features(face: Values, sitting: Values) -> Floats:
-    """(images, marks, 5): x, y, half width, half height and brightness."""
+    """Return (images, marks, 5): x, y, half width, half height and brightness."""
     trait = {name: value.item() for name, value in face.items()}
     smile, gape, blink, surprise = (
         sitting[name][:, 0, 0] for name in ("smile", "gape", "blink", "surprise")
@@ -123,7 +123,7 @@ def _features(face: Values, sitting: Values) -> Floats:
 
 
 def _paint(marks: Floats, sitting: Values) -> Floats:
-    """(images, HEIGHT, WIDTH): the sum of the marks, moved with the head."""
+    """Return (images, HEIGHT, WIDTH): the sum of the marks, moved with the head."""
     fields = np.moveaxis(marks.astype(np.float32), 2, 0)
     x, y, half_width, half_height, brightness = fields[..., None]
     depth = 1.2 - x * x - 0.3 * y * y
@@ -136,7 +136,7 @@ def _paint(marks: Floats, sitting: Values) -> Floats:
 
 
 def _bump(offset: Floats) -> Floats:
-    """Nearly exp(-offset²), in arithmetic that rounds alike on every machine."""
+    """Return nearly exp(-offset²), in arithmetic that rounds alike on every machine."""
     bump = 1 - offset * offset / 4
     bump.clip(0, 1, out=bump)
     bump *= bump
@@ -170,20 +170,20 @@ def _portrait(face: Values, sitting: Values, marks: Floats) -> Floats:
 
 
 def _below(values: Floats, limit: Floats | float, sharpness: float) -> Floats:
-    """From 0 to 1 as values fall below a limit."""
+    """Rise from 0 to 1 as values fall below a limit."""
     step = (limit + 0.5 / sharpness) - values
     step *= sharpness
     return step.clip(0, 1, out=step)
 
 
 def _overlay(image: Floats, layer: Floats, opacity: Floats) -> None:
-    """In place, and using up `opacity`: fresh memory costs more than the arithmetic."""
+    """Blend in place, overwriting `opacity`: fresh memory costs more than the arithmetic."""
     opacity *= layer - image
     image += opacity
 
 
 def _pencilled(images: Floats) -> Floats:
-    """Lines on white paper where the photograph has edges, and a little of its tone."""
+    """Return lines on white paper where the photograph has edges, and a little of its tone."""
     down, across = np.gradient(images, axis=(1, 2))
     result: Floats = 0.85 + 0.2 * images - np.minimum(3 * np.sqrt(down**2 + across**2), 0.7)
     return result
@@ -191,6 +191,6 @@ def _pencilled(images: Floats) -> Floats:
 
 @cache
 def _grain() -> Floats:
-    """A camera's noise for one image, from any starting place."""
+    """Return a camera's noise for one image, from any starting place."""
     noise = np.random.default_rng(0).normal(0, 0.012, 2 * HEIGHT * WIDTH).astype(np.float32)
     return np.lib.stride_tricks.sliding_window_view(noise, HEIGHT * WIDTH)

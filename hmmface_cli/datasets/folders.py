@@ -50,7 +50,7 @@ def files_listing(
 
 
 def directed(listing: Listing, config: DatasetConfig) -> Listing:
-    """With the modality that the config wants for the gallery as number 0."""
+    """Return the listing with the modality that the config wants for the gallery as number 0."""
     if listing.modality_names is None:
         if (config.gallery or config.probe) and not listing.has_roles:
             key = "gallery" if config.gallery else "probe"
@@ -135,7 +135,7 @@ def _roles(entries: Sequence[Entry], words: dict[str, str], pattern: str | None)
 
 
 def _check_numbers(items: Sequence[Item], words: dict[str, str]) -> None:
-    """train/1.jpg to train/20.jpg beside test/1.jpg to test/10.jpg number pictures, not people."""
+    """Refuse train/1 to train/20 beside test/1 to test/10, which may number pictures."""
     trains = any("train" in folder.lower() for folder in words)
     counts = Counter(map(_top, items))
     if (
@@ -185,7 +185,7 @@ def _top(item: Item) -> str:
 
 
 def _two_folders(folders: Sequence[str], config: DatasetConfig) -> tuple[str, str] | None:
-    """The gallery's folder and the probes': as the config says, or as their names suggest."""
+    """Return the gallery's folder and the probes', from the config or from their names."""
     if not config.gallery and not config.probe:
         first, second = (list(filter(kind.fullmatch, folders)) for kind in (_VISIBLE, _OTHER))
         if first and second and len(folders) == 2:

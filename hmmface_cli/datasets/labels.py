@@ -50,7 +50,10 @@ def labelled(
     if listing := _yale(entries) or _yale_b(entries):
         return listing
     if not loose:
-        return Listing([file_item(each.parts[0], each) for each in entries], labelled_by="folders")
+        items = [file_item(entry.parts[0], entry) for entry in entries]
+        nested = all(len(entry.parts) > 2 for entry in entries)
+        guesses = ("labels from the outer folders, not those within them",) if nested else ()
+        return Listing(items, labelled_by="folders", guesses=guesses)
     if people := _named_people(entries, one_each):
         items = list(map(file_item, people, entries))
         example = min(items, key=lambda item: item.name)

@@ -107,7 +107,7 @@ def file_item(person: str, entry: Entry, condition: str | None = None) -> Item:
 
 
 def in_order(items: Sequence[Item]) -> list[Item]:
-    """By person and modality, probes last, then in natural order of conditions and names."""
+    """Sort by person and modality, probes last, then by condition and name."""
     people = sorted({item.person for item in items}, key=natural_order)
     place = {person: index for index, person in enumerate(people)}
 
@@ -127,7 +127,7 @@ def in_order(items: Sequence[Item]) -> list[Item]:
 
 
 def selected(items: Sequence[Item], config: DatasetConfig) -> list[Item]:
-    """What `dataset.people` and `dataset.images` keep of some items, which are in order."""
+    """Return what `dataset.people` and `dataset.images` keep of some items, which are in order."""
     people = chosen_people(list(dict.fromkeys(item.person for item in items)), config.people)
     seen: Counter[object] = Counter()
     kept = []
@@ -140,7 +140,7 @@ def selected(items: Sequence[Item], config: DatasetConfig) -> list[Item]:
 
 
 def chosen_people(people: Sequence[str], choices: Sequence[str]) -> set[str]:
-    """A lone number counts the first people. In a list, a name comes before a position."""
+    """Return the people chosen. A lone number is a count; in a list, names outrank positions."""
     known = set(people)
     chosen: set[str] = set()
     for choice in choices:
@@ -160,7 +160,7 @@ def chosen_people(people: Sequence[str], choices: Sequence[str]) -> set[str]:
 
 
 def last_position(choices: Sequence[str]) -> int | None:
-    """The furthest position that some choices ask for."""
+    """Return the furthest position that some choices ask for."""
     spans = filter(None, map(_POSITIONS.fullmatch, choices))
     return max((int(span[2] or span[1]) for span in spans), default=None)
 
@@ -186,7 +186,7 @@ def with_roles(listing: Listing, config: DatasetConfig) -> Listing:
 
 
 def unmatched(listing: Listing) -> Iterator[tuple[Item, str]]:
-    """Each image whose person is missing from the other modality, or from the gallery."""
+    """Yield each image whose person is missing from the other modality, or from the gallery."""
     if listing.modality_names is None:
         enrolled = {item.person for item in listing.items if item.role == "gallery"}
         for item in listing.items:
@@ -201,7 +201,7 @@ def unmatched(listing: Listing) -> Iterator[tuple[Item, str]]:
 
 
 def _background(items: Sequence[Item], count: int | None) -> set[str]:
-    """The database's own background people, or else evenly spaced ones: by default, half."""
+    """Return the database's own background people, or else evenly spaced ones: by default, half."""
     people = list(dict.fromkeys(item.person for item in items))
     own = {item.person for item in items if item.role == "background"}
     if count is None and 0 < len(own) < len(people):

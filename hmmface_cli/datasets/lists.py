@@ -4,6 +4,7 @@ import os
 import re
 from functools import partial
 from pathlib import Path
+from unicodedata import normalize
 
 from hmmface_cli.core.errors import InputError, naming
 from hmmface_cli.core.files import read_file
@@ -27,7 +28,7 @@ from hmmface_cli.io.tables import (
 
 
 def csv_listing(path: Path) -> Listing:
-    """Paths are taken from the list's own folder, or else from the current one."""
+    """Read a list. Paths start from its own folder, or else from the current one."""
     rows = read_columns(path, FILE_HEADINGS, PERSON_HEADINGS, optional=[ROLE_HEADINGS])
     words, rows = _role_words(path, rows), [Row(row.line, row.cells[:2]) for row in rows]
     if not _is_path(path, rows[-1].cells[0]) and _is_path(path, rows[-1].cells[1]):
@@ -71,7 +72,8 @@ def _is_path(path: Path, cell: str) -> bool:
 
 
 def _find(path: Path, file: str) -> str | None:
-    for spelling in (file, file.replace("\\", "/")):
+    slashed = file.replace("\\", "/")
+    for spelling in (file, slashed, normalize("NFC", slashed), normalize("NFD", slashed)):
         for candidate in (path.parent / spelling, Path(spelling)):
             if os.path.isfile(candidate):  # noqa: PTH113 (Path.is_file raises on too long a name)
                 return str(candidate)

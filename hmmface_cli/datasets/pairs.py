@@ -15,7 +15,14 @@ from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.datasets.fetching import fetch_list
 from hmmface_cli.datasets.names import ImageNames
 from hmmface_cli.io.folders import natural_order
-from hmmface_cli.io.tables import FILE_HEADINGS, SAMPLE_ROWS, Row, pick_columns, read_rows
+from hmmface_cli.io.tables import (
+    FILE_HEADINGS,
+    SAMPLE_ROWS,
+    Row,
+    has_headings,
+    pick_columns,
+    read_rows,
+)
 
 _FIRST = ("first", "left", *(word + end for word in FILE_HEADINGS for end in "1ax"))
 _SECOND = ("second", "right", *(word + end for word in FILE_HEADINGS for end in "2by"))
@@ -56,7 +63,8 @@ def read_pairs(file: str | Path, dataset: Dataset) -> Pairs:
         path = fetch_list(dataset.name, str(file))
     rows = read_rows(path)
     starts = (index for index, row in enumerate(rows[:SAMPLE_ROWS]) if _is_lfw(row.cells))
-    if (start := next(starts, None)) is not None:
+    start = next(starts, None)
+    if start is not None and not any(has_headings(row, _FIRST, _SECOND) for row in rows[:start]):
         rows = _from_lfw(path, rows[:start], rows[start:])
     else:
         rows = pick_columns(path, rows, _FIRST, _SECOND, _SAME, optional=[_FOLD])
@@ -77,7 +85,7 @@ def _lists(dataset: Dataset) -> list[str]:
 
 def _is_lfw(cells: Sequence[str]) -> bool:
     """Return whether a row is a name and two numbers, or two names with a number each."""
-    numbers = [cell.isdecimal() and len(cell) < 10 for cell in cells]
+    numbers = [_plain(cell).isdecimal() for cell in cells]
     if len(cells) == 3:
         return numbers[1] and numbers[2]
     return len(cells) == 4 and numbers[1] and numbers[3] and numbers[0] == numbers[2]
@@ -104,7 +112,7 @@ def _from_lfw(path: Path, above: Sequence[Row], rows: Sequence[Row]) -> list[Row
                 "number each"
             )
         images = (cells[0], cells[1]), (cells[0] if len(cells) == 3 else cells[2], cells[-1])
-        files = [f"{person}/{person}_{int(number):04}" for person, number in images]
+        files = [f"{person}/{person}_{int(_plain(number)):04}" for person, number in images]
         pairs.append(Row(line, [*files, str(len(cells) == 3), str(index // size)]))
     return pairs
 

@@ -32,6 +32,7 @@ _OCCASION = re.compile(
 )
 _NO_NAME = re.compile(
     rf"{_SESSION}|(un)?known([ _-]?(faces|images|people))?|images?|imgs?|dsc[fn]?|photos?|faces?"
+    r"|(fe)?males?(staff)?|(wo)?m[ae]n|boys|girls"
     rf"|frames?|(img|vid|pxl|dsc|photo|screenshot|whatsapp image)[ _-]?{_DATE}.*",
     re.IGNORECASE,
 )
@@ -75,15 +76,17 @@ def _no_people(listing: Listing, people: Sequence[str]) -> InputError:
         return InputError(f"the labels {names} are no people; give each image's person")
     if len(people) == 2 and people[1].lower().startswith("unknown"):
         return InputError(f"{names} are no people: give --db the first, and the second to identify")
+    nested = all(item.name.count("/") > 1 for item in items)
+    example = "/([^/]+)/" if nested else "^([^_]+)_"
     return InputError(
         f"{names} look like no people. Give each person a subfolder, or say where the person is in "
-        f"a name such as {items[0].name}, as in --set 'dataset.pattern=^([^_]+)_'. If they are "
+        f"a name such as {items[0].name}, as in --set 'dataset.pattern={example}'. If they are "
         f"people, add {_setting(items, _people(items))}"
     )
 
 
 def _check_not_mixed(items: Sequence[Item], folders: Sequence[str]) -> None:
-    """A few folders that have more names in common than their own number may be sessions."""
+    """Ask about folders that have more names in common than their own number, as sessions do."""
     paths = [without_image_suffix(item.name).split("/")[1:] for item in items]
     inner = [
         path[0] if len(path) > 1 and not _OCCASION.fullmatch(path[0]) else "" for path in paths
@@ -112,7 +115,7 @@ def _tells_nothing(name: str) -> bool:
 
 
 def _check_not_divided(items: Sequence[Item], people: Sequence[str]) -> None:
-    """1a and 1b, or anna_0101 and anna_0102, may be one person; anna_li and anna_wu are two."""
+    """Ask about 1a and 1b, or anna_0101 and anna_0102, but not about anna_li and anna_wu."""
     fields = _telling_fields(people)
     heads = {person: _head(person, fields) for person in people}
     sizes = Counter(heads.values())
@@ -132,7 +135,7 @@ def _check_not_divided(items: Sequence[Item], people: Sequence[str]) -> None:
 
 
 def _check_not_serial(items: Sequence[Item], people: Sequence[str]) -> None:
-    """If nobody has two images, the 7 in 7_anna or 7_1 may count pictures and not people."""
+    """Ask about 7_anna or 7_1 if nobody has two images, as the 7 may count pictures."""
     if len(people) < len(items):
         return
     ends = [re.search(r"\d[ _.-]+([^\W_]+)$", without_image_suffix(item.name)) for item in items]

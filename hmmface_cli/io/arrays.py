@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import dropwhile, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
 
@@ -13,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmface_cli.core.errors import InputError, naming
+from hmmface_cli.io.folders import natural_order
 from hmmface_cli.io.tables import Row, iterate_rows
 
 Arrays: TypeAlias = dict[str, NDArray[Any]]
@@ -134,8 +136,9 @@ def read_pixel_rows(path: Path) -> Arrays:
     if not sample:
         raise InputError(f"{path}: the file lists nothing")
     width = len(first.cells)
-    pixels = _pixel_columns([row.cells for row in sample if len(row.cells) == width], header)
-    others = [column for column in range(width) if column not in pixels]
+    whole = [row.cells for row in sample if len(row.cells) == width]
+    pixels = _pixel_columns(whole or [first.cells], header)
+    others = sorted(set(range(width)) - set(pixels))
     images, cells = [], []
     for part in (sample, rows):
         for row in part:
@@ -143,6 +146,8 @@ def read_pixel_rows(path: Path) -> Arrays:
                 with naming(f"{path}, line {row.line}"):
                     images.append(_pixels(row, pixels, width))
                 cells.append([row.cells[column] for column in others])
+    if len(images) > 2 and np.allclose(images[-1], np.sum(images[:-1], axis=0), rtol=1e-3):
+        del images[-1], cells[-1]  # A spreadsheet's row of totals.
     headings = header or [""] * width
     names = [headings[column] or f"column {column + 1}" for column in others]
     return {**dict(zip(names, np.array(cells).T, strict=True)), "images": np.array(images)}
@@ -166,16 +171,16 @@ def _is_header(cells: Sequence[str]) -> bool:
     return all(map(_is_number, middle)) and bool((np.diff(_numbers(middle)) == 1).all())
 
 
-def _pixel_columns(rows: Sequence[Sequence[str]], header: Sequence[str] | None) -> range:
-    """Return the columns of pixels. The others lie at either end.
+def _pixel_columns(rows: Sequence[Sequence[str]], header: Sequence[str] | None) -> list[int]:
+    """Return the columns of pixels, in order.
 
-    They are told by their headings, or else because they hold text or are unlike their neighbours.
+    The others are told by their headings, or else lie at an end and are unlike their neighbours.
     """
     if header:
         kinds = [re.sub(r"\d+", "0", heading) for heading in header]
         alike = [column for column, kind in enumerate(kinds) if kind == kinds[len(kinds) // 2]]
-        if len(alike) < len(header):
-            return range(alike[0], alike[-1] + 1)
+        if FEWEST_PIXELS <= len(alike) < len(header):
+            return sorted(alike, key=lambda column: natural_order(header[column]))
     columns = list(zip(*rows, strict=True))
 
     def strangers(inward: Sequence[Sequence[str]]) -> int:
@@ -187,13 +192,13 @@ def _pixel_columns(rows: Sequence[Sequence[str]], header: Sequence[str] | None) 
             return start + int(jumps.max(initial=-1)) + 1
         return start
 
-    return range(strangers(columns), len(columns) - strangers(columns[::-1]))
+    return list(range(strangers(columns), len(columns) - strangers(columns[::-1])))
 
 
-def _pixels(row: Row, pixels: range, width: int) -> NDArray[np.float32]:
+def _pixels(row: Row, pixels: Sequence[int], width: int) -> NDArray[np.float32]:
     if len(row.cells) != width:
         raise InputError(f"{len(row.cells):,} cells, where the first row has {width:,}")
     try:
-        return _numbers(row.cells[pixels.start : pixels.stop])
+        return _numbers(itemgetter(*pixels)(row.cells))
     except ValueError as error:
         raise InputError(f"a pixel is no number: {str(error).rpartition(': ')[2]:.60}") from None

@@ -1,4 +1,4 @@
-"""Decode compressed images through imageio.
+"""Decode and encode compressed images through imageio.
 
 Pillow is called directly for the three things that imageio cannot do: decode a JPEG straight to a
 smaller size, read pixels beside damaged metadata, and take a picture that is already open.
@@ -16,9 +16,11 @@ import PIL.ExifTags
 import PIL.Image
 from imageio.plugins.pillow import PillowPlugin
 from numpy.typing import NDArray
+from PIL.PngImagePlugin import PngInfo
 
 from hmmface_cli.core.arrays import Image
 from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.outputs import MARK
 from hmmface_cli.io.pixels import TOO_LARGE, check_size, to_levels, turned
 
 Decoded = tuple[Image, int, int]
@@ -61,6 +63,19 @@ def decode(content: bytes, kind: str, *, colour: bool, side: int | None) -> Deco
         raise InputError(f"damaged {kind} image: its header cannot be read") from error
     except Exception as error:  # The decoders raise a dozen kinds.
         raise InputError(f"damaged {kind} image: {error}") from error
+
+
+def encode(image: Any, kind: str, **options: Any) -> bytes:
+    """Return an array or a Pillow image as the bytes of a file that bears hmmface's mark."""
+    if isinstance(image, PIL.Image.Image) and image.mode == "P":  # imageio would drop the palette.
+        image = image.convert("RGB")
+    text = PngInfo()
+    text.add_text("Software", MARK)
+    options |= {"pnginfo": text, "comment": MARK}
+    content: bytes = iio.imwrite(
+        "<bytes>", np.asarray(image), plugin="pillow", extension=f".{kind}", **options
+    )
+    return content
 
 
 def count_frames(content: bytes) -> int:

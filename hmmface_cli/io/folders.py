@@ -62,7 +62,7 @@ class Images(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def natural_order(name: str) -> tuple[tuple[Any, ...], str]:
-    """A sort key that puts 2 before 10, whatever the letter case."""
+    """Return a sort key that puts 2 before 10, whatever the letter case."""
     pieces: list[Any] = _NUMBER.split(name.casefold())
     pieces[1::2] = map(int, pieces[1::2])
     return tuple(pieces), name
@@ -110,7 +110,7 @@ def is_litter(parts: Sequence[str]) -> bool:
 
 
 def is_image(entry: Entry) -> bool:
-    """Whether a file is meant as an image. A broken one counts, so that it gets reported."""
+    """Return whether a file is meant as an image. A broken one counts, so that it gets reported."""
     if is_litter(entry.parts):
         return False
     if has_image_suffix(entry.parts[-1]) or YALE_NAME.fullmatch(entry.stem):

@@ -17,7 +17,6 @@ from hmmface_cli.core.errors import InputError, naming
 from hmmface_cli.core.executor import parallel_map
 from hmmface_cli.core.files import MAX_FILE_BYTES, check_file_size, read_file
 from hmmface_cli.core.indices import chunks
-from hmmface_cli.core.outputs import MARK
 from hmmface_cli.io.netpbm import decode_netpbm
 from hmmface_cli.io.pixels import as_image, in_channels
 
@@ -222,13 +221,9 @@ def read_each(read: Callable[[Any], Result], sources: Sequence[Any], jobs: int) 
 
 def write_image(file: str | Path | BinaryIO, image: Any, kind: str = "png", **options: Any) -> None:
     """Save an array or a Pillow image as "png" or "jpeg", marked as hmmface's own."""
-    import imageio.v3 as iio
-    from PIL.PngImagePlugin import PngInfo
+    from hmmface_cli.io.decoding import encode
 
-    text = PngInfo()
-    text.add_text("Software", MARK)
-    options |= {"pnginfo": text, "comment": MARK}
-    content = iio.imwrite("<bytes>", image, plugin="pillow", extension=f".{kind}", **options)
+    content = encode(image, kind, **options)
     if isinstance(file, str | Path):
         Path(file).write_bytes(content)
     else:

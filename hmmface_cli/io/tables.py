@@ -54,7 +54,7 @@ class Row(NamedTuple):
 def read_columns(
     path: Path, *required: Sequence[str], optional: Sequence[Sequence[str]] = ()
 ) -> list[Row]:
-    """The cells of some columns, each given by the headings that it may have, the best first.
+    """Return the cells of some columns, each given by its possible headings, the best first.
 
     A heading is matched by its letters and digits, in lower case. What stands above the header is
     passed over. Without a header, the required columns come first, in order. An optional column
@@ -91,8 +91,13 @@ def pick_columns(
     return picked
 
 
+def has_headings(row: Row, *columns: Sequence[str]) -> bool:
+    """Return whether a row has one of the headings of each column."""
+    return all(set(headings) & set(_words(row)) for headings in columns)
+
+
 def read_rows(path: Path) -> list[Row]:
-    """Every row that holds anything but a comment, trimmed of spaces and of empty margins."""
+    """Return every row that holds anything but a comment, without spaces or empty margins."""
     rows = list(islice(iterate_rows(path), MAX_ROWS + 1))
     if len(rows) > MAX_ROWS:
         raise InputError(f"{path}: more than the limit of {MAX_ROWS:,} rows")
@@ -120,7 +125,7 @@ def _text(path: Path) -> str:
 
 
 def _separator(text: str) -> str:
-    """The one that parts the most rows, or else a space."""
+    """Return the separator that parts the most rows, or else a space."""
 
     def parted(separator: str) -> int:
         count = 0
@@ -148,7 +153,7 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
 def _check_widths(
     path: Path, rows: Sequence[Row], header: Sequence[str] | None, required: Sequence[Sequence[str]]
 ) -> None:
-    """A cell under no heading may be half of a name, or the very column that is wanted."""
+    """Refuse a cell under no heading: it may be half of a name, or the column that is wanted."""
     for row in rows:
         if header is None and len(row.cells) > len(required):
             wanted = " and ".join(f"`{headings[0]}`" for headings in required)
@@ -168,8 +173,8 @@ def _is_title(row: Row, width: int) -> bool:
 
 
 def _places(row: Row, columns: Sequence[Sequence[str]], path: Path) -> list[int | None]:
-    """Where each column stands, if this row is the header."""
-    words = [re.sub(r"[\W_]", "", cell.lower()) for cell in row.cells]
+    """Return where each column stands, if this row is the header."""
+    words = _words(row)
     places: list[int | None] = []
     for headings in columns:
         heading = next((heading for heading in headings if heading in words), None)
@@ -177,6 +182,10 @@ def _places(row: Row, columns: Sequence[Sequence[str]], path: Path) -> list[int 
             raise InputError(f"{path}, line {row.line}: two columns are headed {heading}")
         places.append(words.index(heading) if heading else None)
     return places
+
+
+def _words(row: Row) -> list[str]:
+    return [re.sub(r"[\W_]", "", cell.lower()) for cell in row.cells]
 
 
 def _pick(row: Row, places: Sequence[int | None]) -> Row:

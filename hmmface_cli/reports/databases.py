@@ -2,20 +2,18 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hmmface_cli.datasets.catalogue import DATABASES, DEMO
+from hmmface_cli.datasets.checking import Findings
 from hmmface_cli.reports.render.table import COUNT, Column, Table
-
-if TYPE_CHECKING:
-    from hmmface_cli.datasets.checking import Findings
 
 SHOWN_ROWS = 20
 SHOWN_SIZES = 3
 
 
 def catalogue_document(folders: Mapping[str, Path | None]) -> dict[str, Any]:
-    """Each named database, given where those on this machine are."""
+    """Return each named database, given where those on this machine are."""
     results = [
         {
             "name": name,
@@ -57,7 +55,7 @@ def _status(name: str, folder: Path | None) -> str:
     return "present" if folder else "to download" if DATABASES[name].sources else "get by hand"
 
 
-def findings_document(findings: "Findings") -> dict[str, Any]:
+def findings_document(findings: Findings) -> dict[str, Any]:
     return {
         "name": findings.name,
         "synthetic": findings.synthetic,
@@ -81,8 +79,8 @@ def findings_document(findings: "Findings") -> dict[str, Any]:
     }
 
 
-def findings_tables(findings: "Findings") -> list[Table]:
-    """A summary, then the details of each kind of finding that there is."""
+def findings_tables(findings: Findings) -> list[Table]:
+    """Return a summary, then the details of each kind of finding that there is."""
     conflicts = [[f"{file} ({person})" for file, person in group] for group in findings.conflicts]
     details: dict[str, list[str]] = {
         "Damaged files": [": ".join(fault) for fault in findings.damaged],

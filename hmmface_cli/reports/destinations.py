@@ -1,29 +1,20 @@
 """Whether `--out` may write to a place, and what is there from an earlier run."""
 
-import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.files import check_writable
 from hmmface_cli.core.outputs import DOCUMENT, listed_in
 from hmmface_cli.sweeps.journal import JOURNAL
 
 PAGE = "report.html"
 
 
-def check_folder(folder: Path) -> None:
-    """Refuse a folder that cannot be made or written in."""
-    nearest = next(path for path in (folder, *folder.parents) if path.exists())
-    if not nearest.is_dir():
-        raise InputError(f"{nearest}: --out needs a folder, and this is a file")
-    if not os.access(nearest, os.W_OK | os.X_OK):
-        raise InputError(f"{nearest}: --out needs a folder in which you may write")
-
-
 def check_free(folder: Path, *, force: bool) -> None:
-    """Also refuse a folder that holds results, unless they are to be replaced."""
-    check_folder(folder)
+    """Refuse a folder that cannot be written in, or that holds results that are to stay."""
+    check_writable(folder / DOCUMENT)
     if not force and any((folder / name).exists() for name in (DOCUMENT, JOURNAL, PAGE)):
         raise InputError(f"{folder}: holds other results; add --force to replace them")
 

@@ -8,7 +8,8 @@ import PIL.Image
 from PIL.GifImagePlugin import getdata, getheader
 
 from hmmface_cli.core.arrays import Image
-from hmmface_cli.io.images import Picture
+from hmmface_cli.core.outputs import MARK
+from hmmface_cli.io.images import Picture, write_image
 from hmmface_cli.io.video import Frame
 from hmmface_cli.reports.overlays import Found, close_up, mask, overlay, probability_maps, tiled
 
@@ -47,7 +48,9 @@ def saving_clip(
         animation = _Animation(file)
         for index, (frame, found) in enumerate(frames):
             rows, columns = frame.image.shape[:2]
-            mask(found, columns, rows, (1, 1)).save(masks / f"{index:06}.png", compress_level=1)
+            write_image(
+                masks / f"{index:06}.png", mask(found, columns, rows, (1, 1)), compress_level=1
+            )
             step = max(max(rows, columns) / ANIMATION_SIDE, 1)
             animation.add(overlay(frame.image, found, step=step), frame.seconds)
             if found and not explained:
@@ -81,7 +84,7 @@ class _Animation:
         indexed = fitted.quantize(method=PIL.Image.Quantize.FASTOCTREE)
         if self._size is None:
             self._size = picture.size
-            self._file.writelines(getheader(indexed, info={"loop": 0})[0])
+            self._file.writelines(getheader(indexed, info={"loop": 0, "comment": MARK})[0])
         self._file.writelines(getdata(indexed, duration=duration, include_color_table=True))
 
 
@@ -92,4 +95,4 @@ def _save_fit(stem: Path, image: Image, found: Found | None) -> None:
 
 
 def _save(picture: PIL.Image.Image, stem: Path, kind: str) -> None:
-    picture.save(f"{stem}-{kind}.png", compress_level=1)
+    write_image(f"{stem}-{kind}.png", picture, compress_level=1)

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import PIL.Image
 
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import Progress
-from hmmface_cli.core.files import replacing
+from hmmface_cli.core.files import check_writable, replacing
 from hmmface_cli.core.indices import chunks
-from hmmface_cli.io.images import read_image
+from hmmface_cli.core.outputs import DOCUMENT
+from hmmface_cli.io.images import read_image, write_image
 from hmmface_cli.recognizers.cross.synthesis import CrossSynthesis
 from hmmface_cli.recognizers.feature_cache import IMAGES_AT_ONCE
 from hmmface_cli.recognizers.model import Model
-from hmmface_cli.reports.destinations import check_folder, check_new
+from hmmface_cli.reports.destinations import check_new
 
 NARROW_RANGE = 32
 """Grey levels of the mean face, below which pictures are saved in 16 bits."""
@@ -46,14 +46,14 @@ def save_syntheses(
         pictures = recognizer.synthesize(model.shared.transformation, recognizer.prepare(images))
         for path, picture in zip(paths[chunk], pictures, strict=True):
             with replacing(path) as file:
-                PIL.Image.fromarray((scale * picture).round().astype(depth)).save(file, "png")
+                write_image(file, (scale * picture).round().astype(depth))
         progress(chunk.stop, len(files))
     return dict(zip(files, paths, strict=True))
 
 
 def _destinations(files: Sequence[str], folder: Path, force: bool) -> list[Path]:
     """The files' own names and subfolders, with their extensions kept if two would clash."""
-    check_folder(folder)
+    check_writable(folder / DOCUMENT)
     sources = [Path(os.path.normpath(Path(file).absolute())) for file in files]
     root = os.path.commonpath([source.parent for source in sources])
     paths = [folder / source.relative_to(root).with_suffix(".png") for source in sources]

@@ -51,3 +51,9 @@ def test_list_and_fetch_find_a_copy(hmmface, tmp_path, monkeypatch):
     assert (listed["yale-b"]["status"], listed["demo"]["status"]) == ("present", "built in")
     assert hmmface("data", "fetch", "Yale_B").out == f"yale-b: {tmp_path / 'yale-b'}\n"
     assert "did you mean yale" in hmmface("data", "fetch", "yaale").err
+
+
+def test_a_guess_is_told_once_as_text(hmmface, tmp_path):
+    write_files(tmp_path, ["[red]\x1b_1.pgm", "[red]\x1b_2.pgm", "bo_1.pgm"])
+    (line,) = hmmface("data", "check", tmp_path).err.splitlines()
+    assert line.endswith(r"labels from file names, [red]\x1b_1.pgm as [red]\x1b.")

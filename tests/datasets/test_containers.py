@@ -155,6 +155,7 @@ TABLES = {
     "pandas": ([*NUMBERS, "target"], [ROWS, LABELS]),
     "pandas with its index": (["", *NUMBERS, "target"], [np.arange(20), ROWS, LABELS]),
     "label first": (["label", *WORDS], [LABELS, ROWS]),
+    "sorted as text": (["label", *sorted(WORDS)], [LABELS, ROWS[:, np.argsort(WORDS)]]),
     "only numbers above": ([*NUMBERS, 896], [ROWS, LABELS]),
     "bare, label first": (None, [LABELS, ROWS]),
     "bare, names last": (None, [COLUMNS, NAMES]),

@@ -57,6 +57,7 @@ def grouping(faces, dataset):
         "{['Lernen', 'Pruefen'][i // 2]}/{name}_{i}",
         "{['front', 'side', 'up', 'down'][i]}/{name}",
         "{name}_session{i // 2}/{i}",
+        "{['male', 'female'][p % 2]}/{name}/{i}",
     ],
 )
 def test_a_doubtful_reading_gets_a_question_whose_answer_works(faces, tmp_path, form):

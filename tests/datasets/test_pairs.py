@@ -28,6 +28,7 @@ def read(tmp_path):
         "2\n" + LFW,
         "1 2\n" + LFW.replace("\t", " "),
         "name,imagenum1,imagenum2,\n" + LFW.replace("\t", ","),
+        LFW.replace("\t", ",").replace("\n", ".0\n"),
         CSV,
         "first,second,same\n" + CSV.replace(".jpg", ""),
         "file_x;file_y;Decision\n"

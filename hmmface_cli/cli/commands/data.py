@@ -9,6 +9,15 @@ from hmmface_cli.cli.app import command_group
 from hmmface_cli.config.presets import DEFAULT_PRESET
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import ALL_CORES
+from hmmface_cli.datasets import fetching
+from hmmface_cli.datasets.catalogue import DATABASES, DEMO, MODELS, known_name, locate
+from hmmface_cli.datasets.checking import check_dataset
+from hmmface_cli.reports.databases import (
+    catalogue_document,
+    catalogue_table,
+    findings_document,
+    findings_tables,
+)
 
 data = command_group(
     "data", "List, download and check databases.", example="hmmface data check my-photos"
@@ -18,9 +27,6 @@ data = command_group(
 @data.command("list", epilog="Example: hmmface data list")
 def list_databases(as_json: options.Json = False) -> None:
     """Show the named databases, and which are on this machine."""
-    from hmmface_cli.datasets.catalogue import DATABASES, MODELS, locate
-    from hmmface_cli.reports.databases import catalogue_document, catalogue_table
-
     folders = {name: locate(name) for name in DATABASES | MODELS}
     if as_json:
         console.print_json(catalogue_document(folders))
@@ -34,13 +40,12 @@ def fetch(
     as_json: options.Json = False,
 ) -> None:
     """Download databases, or the face detector `yunet`, unless they are on this machine."""
-    from hmmface_cli.datasets import fetching
-    from hmmface_cli.datasets.catalogue import DEMO, known_name
-
     results = []
     for name in list(map(known_name, names)):
         with console.progress(f"Downloading {name}") as advance:
             folder = None if name == DEMO else str(fetching.fetch(name, advance))
+            for file in DATABASES[name].lists if name in DATABASES else ():
+                fetching.fetch_list(name, file)
         results.append({"name": name, "path": folder})
         if not as_json:
             console.say(f"{name}: {folder or 'built in'}")
@@ -63,9 +68,6 @@ def check(
 
     The exit status is 2 if a file is damaged or unmatched, or an image has two labels.
     """
-    from hmmface_cli.datasets.checking import check_dataset
-    from hmmface_cli.reports.databases import findings_document, findings_tables
-
     source = database or db
     if source is None or (database and db):
         raise InputError("name one database, as in: hmmface data check my-photos")
