@@ -20,6 +20,7 @@ from hmmface_cli.evaluation.background import fit_background
 from hmmface_cli.evaluation.judging import Judge, without_strangers
 from hmmface_cli.evaluation.pairs import PairFolds, decide, run_fold
 from hmmface_cli.evaluation.results import Details, Evaluation
+from hmmface_cli.evaluation.reuse import reusing
 from hmmface_cli.evaluation.splits import Splits, inner_splits
 from hmmface_cli.evaluation.trial import Evaluator, Trial, run_trial
 from hmmface_cli.io.images import LazyImages
@@ -191,7 +192,9 @@ class Worker:
             probes = None if experiment.inner_folds else splits.probes
             changed = features(images, probes, config.degrade, seed)
         clean = features(dataset, needed)
-        return Evaluator(recognizer, dataset, clean, changed, background, dataset.duplicate_groups)
+        groups = dataset.duplicate_groups
+        evaluator = Evaluator(recognizer, dataset, clean, changed, background, groups)
+        return reusing(evaluator, splits, self._jobs) if isinstance(splits, Splits) else evaluator
 
 
 def _run(experiment: Experiment, evaluator: Evaluator, number: int, jobs: int) -> Trial:

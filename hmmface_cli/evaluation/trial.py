@@ -3,6 +3,7 @@
 `eval`, `compare`, `sweep`, `reproduce` and calibration all run `run_trial`.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -37,6 +38,8 @@ class Evaluator(NamedTuple):
     """It takes the place of each split's own background."""
     duplicates: Integers | None = None
     """The database's duplicate groups, if duplicates are to be counted."""
+    enroll: Callable[..., Model] = enroll
+    """Or a stand-in from `reuse`, with the same result."""
 
     @property
     def probe_features(self) -> FeatureCache:
@@ -108,16 +111,16 @@ def run_trial(
     """
     recognizer, dataset, features = evaluator.recognizer, evaluator.dataset, evaluator.features
     learnt = np.zeros(len(dataset.labels), bool)
+    learnt[split.background] = evaluator.background is None
     learnt[split.gallery] = True
 
     # `Recognizer.fit` on the background, and `Recognizer.enroll` of the gallery.
     started = working_clock()
-    if evaluator.background is None:
-        learnt[split.background] = True
-        model = train(recognizer, features, dataset, split, jobs)
+    if evaluator.background is None and recognizer.learns:
+        model = train(recognizer, features, dataset, split, jobs, evaluator.enroll)
     else:
-        shared = evaluator.background.shared
-        model = enroll(recognizer, shared, features, dataset, split.gallery, jobs)
+        shared = evaluator.background and evaluator.background.shared
+        model = evaluator.enroll(recognizer, shared, features, dataset, split.gallery, jobs)
     seconds = (working_clock() - started) / _count(learnt) + features.seconds_per_image
 
     # `Recognizer.score` of the probes, and the counts.

@@ -1,5 +1,6 @@
 """A trained recogniser and its people. Work goes in chunks that do not depend on `jobs`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -71,6 +72,7 @@ def train(
     dataset: Dataset,
     split: Split,
     jobs: int = 1,
+    enroller: Callable[..., Model] | None = None,
 ) -> Model:
     """Fit on a split's background and enrol its gallery. Its probes are never looked at."""
     recognizer.config.check_people(len(np.unique(dataset.labels[split.gallery])))
@@ -84,7 +86,7 @@ def train(
         return Model(recognizer, shared, people, templates, np.arange(len(people)))
     shared = recognizer.fit(samples)
     del samples  # Enrolment needs the room.
-    return enroll(recognizer, shared, cache, dataset, split.gallery, jobs)
+    return (enroller or enroll)(recognizer, shared, cache, dataset, split.gallery, jobs)
 
 
 @one_blas_thread()
@@ -99,6 +101,7 @@ def enroll(
     """A model of the people in `gallery`, on a shared part that is already fitted."""
     gallery = np.sort(gallery)
     labels, firsts = np.unique(dataset.labels[gallery], return_index=True)
+    recognizer.config.check_people(len(labels))
     bounds = np.append(firsts, len(gallery))
 
     def enroll_chunk(people: slice) -> tuple[Any, Integers]:

@@ -75,7 +75,8 @@ class Recognizer(ABC, Generic[ConfigT, SharedT, TemplatesT]):
     @property
     def learns(self) -> bool:
         """Whether `fit` learns anything from a background."""
-        return type(self).fit is not Recognizer.fit
+        own = type(self)
+        return own.fit is not Recognizer.fit or own.fit_and_enroll is not Recognizer.fit_and_enroll
 
     @property
     def needs_colour(self) -> bool:
@@ -109,6 +110,10 @@ class Recognizer(ABC, Generic[ConfigT, SharedT, TemplatesT]):
     @abstractmethod
     def enroll(self, shared: SharedT, gallery: Samples) -> TemplatesT:
         """Return the templates of the gallery's people, along the first axis of every array."""
+
+    def used_to_enroll(self, shared: SharedT) -> Any:
+        """Return the part of `shared` on which templates depend: by default, all of it."""
+        return shared
 
     def fit_and_enroll(self, samples: Samples) -> tuple[SharedT, TemplatesT] | None:
         """Do both, with one template a person, if the method saves work by joining them."""

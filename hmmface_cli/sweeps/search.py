@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 from hmmface_cli.config.base import Config, skip_unused_settings
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import Progress
+from hmmface_cli.core.files import read_file
+from hmmface_cli.core.registry import entries, source_of
 from hmmface_cli.evaluation.experiments import (
     Experiment,
     Tally,
@@ -168,6 +170,10 @@ def _resumable(
 def _identity(experiments: Sequence[Experiment]) -> str:
     """Return a digest of all that decides the results."""
     digest = hashlib.sha256(json.dumps(versions()).encode())
+    for entry in entries().values():
+        digest.update(b"" if entry.built_in else source_of(entry) or b"")
+    for file in dict.fromkeys(getattr(each.config, "file", None) for each in experiments):
+        digest.update(read_file(file) if isinstance(file, Path) else b"")
     for each in experiments:
         parts: list[Any] = [each.config.model_dump(mode="json"), each.seed, each.inner_folds]
         parts += each.dataset.digest, each.splits.digest, each.background and each.background.digest

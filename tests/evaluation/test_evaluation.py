@@ -7,7 +7,7 @@ from sklearn.metrics import confusion_matrix, recall_score, top_k_accuracy_score
 
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.core import clock, executor
-from hmmface_cli.evaluation import experiments, trial
+from hmmface_cli.evaluation import experiments, reuse, trial
 from hmmface_cli.evaluation.judging import without_strangers
 from hmmface_cli.evaluation.metrics import verification
 from hmmface_cli.evaluation.splits import make_splits
@@ -117,3 +117,21 @@ def test_work_on_other_threads_is_charged_to_the_caller():
     started = clock.working_clock()
     assert list(executor.parallel_map(spend, [0.01] * 7, 2)) == [None] * 7
     assert clock.working_clock() - started >= 0.07
+
+
+@pytest.mark.parametrize(
+    ("config", "split"),
+    [("lbph", "loo"), ("nearest-pixel", "random:3x9"), ("paper", "loo"), ("hog", "loo")],
+)
+def test_reusing_work_between_splits_changes_no_score(monkeypatch, config, split):
+    def scores():
+        result = evaluation(load_config(config), PEOPLE.take(range(27)), split=split, metrics=True)
+        return result.judgement.scores.matrix, result.judgement.open_set.accepted, result.rates
+
+    enrolled, enroll = [], reuse.enroll
+    monkeypatch.setattr(reuse, "enroll", lambda *a: enrolled.append(len(a[4])) or enroll(*a))
+    reused = scores()
+    monkeypatch.setattr(experiments, "reusing", lambda evaluator, *_: evaluator)
+    for ours, plain in zip(reused, scores(), strict=True):
+        np.testing.assert_allclose(ours, plain, rtol=1e-5)
+    assert 0 < sum(enrolled) < 27 * 26
