@@ -10,12 +10,13 @@ from typing import Any, TypeAlias
 
 from hmmface_cli.api.results import Results
 from hmmface_cli.api.saved_models import evaluate_model
-from hmmface_cli.api.session import Bars, Database, Session
+from hmmface_cli.api.session import Database, Session
 from hmmface_cli.config.base import Config
 from hmmface_cli.config.loading import Source, load_config
 from hmmface_cli.config.presets import DEFAULT_PRESET
 from hmmface_cli.core.errors import InputError, naming
 from hmmface_cli.core.executor import thread_count
+from hmmface_cli.core.progress import Bars
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.evaluation.experiments import Experiment, Workers
 from hmmface_cli.gallery.face_model import FaceModel

@@ -1,8 +1,8 @@
 """What `evaluate`, `compare`, `sweep` and `reproduce` share: databases, protocols and timing."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -14,6 +14,7 @@ from hmmface_cli.config.base import DEFAULT_SPLIT, Config
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import Progress
+from hmmface_cli.core.progress import Bars, showing
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.datasets.pairs import own_pairs, read_pairs
@@ -27,8 +28,6 @@ from hmmface_cli.recognizers.recognizer import recognizer_for
 from hmmface_cli.reports.summaries import Overheads
 
 Database: TypeAlias = str | Path | Dataset
-Bars: TypeAlias = Callable[[str], AbstractContextManager[Progress]]
-"""Given a label, it opens a progress bar."""
 
 
 @dataclass
@@ -58,7 +57,7 @@ class Session:
         if self.bars is None:
             yield None
         else:
-            with self.bars(label) as progress:
+            with self.bars(label) as progress, showing(self.bars):
                 yield progress
 
     def dataset(self, database: Database, config: Config) -> Dataset:
@@ -77,6 +76,7 @@ class Session:
                     jobs=self.workers.jobs,
                     progress=progress,
                 )
+                self._datasets[key].fingerprints  # noqa: B018 (a large database is first read here)
             self._reading += time.perf_counter() - compilation.seconds - started
         return self._datasets[key]
 

@@ -7,9 +7,11 @@ import traceback
 from importlib import import_module
 from io import TextIOWrapper
 
+from hmmface_cli.cli import console
 from hmmface_cli.cli.app import app
-from hmmface_cli.cli.console import complain, showing_compilation
+from hmmface_cli.cli.console import complain
 from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.progress import showing
 
 BAD_INPUT = 2
 FAILURE = 1
@@ -34,7 +36,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         for name in [command] if command in COMMANDS else COMMANDS:
             import_module(f"hmmface_cli.cli.commands.{name}")
-        with showing_compilation():
+        with console.showing_compilation(), showing(console.progress):
             app(arguments, prog_name="hmmface")
     except InputError as error:
         complain(str(error))

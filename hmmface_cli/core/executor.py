@@ -21,6 +21,7 @@ from threadpoolctl import ThreadpoolController
 
 from hmmface_cli.core.clock import set_working_clock, working_clock
 from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.progress import tracked
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -37,12 +38,20 @@ AHEAD = 64
 
 
 def parallel_map(
+    work: Callable[[Item], Result], items: Sequence[Item], jobs: int, label: str = ""
+) -> Iterator[Result]:
+    """Return `map(work, items)`, computed on up to `jobs` threads. A `label` shows progress."""
+    if len(items) < 2:
+        return map(work, items)
+    results = map(work, items) if jobs == 1 else _thread_map(work, items, jobs)
+    return tracked(label, results, len(items)) if label else results
+
+
+def _thread_map(
     work: Callable[[Item], Result], items: Sequence[Item], jobs: int
 ) -> Iterator[Result]:
-    """Return `map(work, items)`, computed on up to `jobs` threads."""
-    if jobs == 1 or len(items) < 2:
-        return map(work, items)
-    return executor_map(ThreadPoolExecutor(jobs), work, items, ahead=2 * jobs)
+    with ThreadPoolExecutor(jobs) as threads:
+        yield from _in_order(threads, work, items, 2 * jobs)
 
 
 def process_map(
@@ -80,18 +89,13 @@ def cluster_map(work: bytes, items: Sequence[Any], address: str) -> Generator[An
             ) from error
 
 
-def executor_map(
-    executor: Executor, work: Callable[[Item], Result], items: Iterable[Item], *, ahead: int
-) -> Iterator[Result]:
-    """Yield `work(item)` in order, with at most `ahead` results pending, then shut down."""
-    with executor:
-        yield from _in_order(executor, work, items, ahead)
-
-
 def _in_order(
     executor: Executor, work: Callable[[Item], Result], items: Iterable[Item], ahead: int
 ) -> Iterator[Result]:
-    """The time that the work takes is added to the caller's working clock."""
+    """Yield `work(item)` in order, with at most `ahead` results pending.
+
+    The time that the work takes is added to the caller's working clock.
+    """
     pending: deque[Future[tuple[Result, float]]] = deque()
 
     def oldest() -> Result:

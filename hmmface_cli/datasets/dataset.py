@@ -10,6 +10,7 @@ import numpy as np
 
 from hmmface_cli.core.arrays import Image, Integers, take
 from hmmface_cli.core.executor import one_blas_thread
+from hmmface_cli.core.progress import tracked
 from hmmface_cli.datasets.duplicates import Fingerprint, duplicate_groups, fingerprint
 from hmmface_cli.datasets.duplicates import image_digest as image_digest
 from hmmface_cli.io.images import WORKING_SIDE, LazyImages, Picture, Source, load_picture, reduced
@@ -154,7 +155,7 @@ class Dataset:
     def fingerprints(self) -> tuple[Fingerprint, ...]:
         """What `digests` and `duplicate_groups` need of each image, from one reading."""
         with one_blas_thread():
-            return tuple(map(fingerprint, self.images))
+            return tuple(map(fingerprint, tracked("Reading images", self.images, len(self.images))))
 
     @cached_property
     def digests(self) -> tuple[str, ...]:

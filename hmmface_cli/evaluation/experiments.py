@@ -5,7 +5,7 @@ import pickle
 import threading
 from collections import OrderedDict
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from io import BytesIO
 from typing import Any, NamedTuple, TypeAlias
 from weakref import WeakValueDictionary
@@ -99,6 +99,8 @@ def run_tasks(
         results = process_map(Worker(experiments), _batches(tasks), jobs)
     else:
         worker = Worker(experiments, jobs, max(jobs // len(tasks), 1))
+        with suppress(InputError):  # On this thread, extracting features shows its progress.
+            worker.evaluator(tasks[0][0])
         results = parallel_map(worker, [[task] for task in tasks], jobs)
     done, total = len(finished), len(finished) + len(tasks)
     if progress:
@@ -156,11 +158,11 @@ class Worker:
 
     def _result(self, index: int, number: int) -> TaskResult:
         try:
-            return _run(self._experiments[index], self._evaluator(index), number, self._jobs_each)
+            return _run(self._experiments[index], self.evaluator(index), number, self._jobs_each)
         except InputError as error:
             return str(error)
 
-    def _evaluator(self, index: int) -> Evaluator:
+    def evaluator(self, index: int) -> Evaluator:
         with self._lock:
             if index not in self._latest:
                 if len(self._latest) > 1:

@@ -117,10 +117,7 @@ class ChangesOnly:
         labels, started = dataset.labels, working_clock()
         people = np.unique(labels[gallery])
         last = self._last.get(key := people.tobytes())
-        if (
-            last is None
-            or not _equal(*map(recognizer.used_to_enroll, (shared, last.model.shared)))
-        ):
+        if last is None or not _equal(*map(recognizer.used_to_enroll, (shared, last.model.shared))):
             model = enroll(recognizer, shared, cache, dataset, gallery, jobs)
             self._last[key] = _Enrolment(model, gallery, working_clock() - started)
             return model

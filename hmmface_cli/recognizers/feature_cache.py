@@ -87,7 +87,8 @@ class FeatureCache:
             features = self._recognizer.extract([self._inputs[index] for index in indices[chunk]])
             _put(into, slice(row + chunk.start, row + chunk.stop), features)
 
-        list(parallel_map(extract_chunk, chunks(len(indices), IMAGES_AT_ONCE), jobs))
+        parts = chunks(len(indices), IMAGES_AT_ONCE)
+        list(parallel_map(extract_chunk, parts, jobs, "Extracting features"))
 
 
 def _put(kept: Features, rows: slice, features: Features) -> None:

@@ -40,7 +40,7 @@ class Model:
             scores[chunk] = best_by_owner(by_template, self.owners)
 
         size = min(PROBES_AT_ONCE, CHUNK_BYTES // cache.bytes_per_image)
-        list(parallel_map(score_chunk, chunks(len(indices), size), jobs))
+        list(parallel_map(score_chunk, chunks(len(indices), size), jobs, "Scoring"))
         return scores
 
     def joined(self, other: "Model") -> "Model":
@@ -112,7 +112,7 @@ def enroll(
     bytes_per_person = cache.bytes_per_image * len(gallery) // len(labels)
     size = min(PEOPLE_AT_ONCE, CHUNK_BYTES // bytes_per_person)
     parts = chunks(len(labels), size if recognizer.enrolls_apart else len(labels))
-    templates, owners = concatenate(list(parallel_map(enroll_chunk, parts, jobs)))
+    templates, owners = concatenate(list(parallel_map(enroll_chunk, parts, jobs, "Enrolling")))
     people = tuple(dataset.people[label] for label in labels)
     return Model(recognizer, shared, people, templates, owners)
 

@@ -95,6 +95,9 @@ class HmmRecognizer(Recognizer[MarkovConfig, Shared, Bank]):
     def enrolls_apart(self) -> bool:
         return self.config.training.refinement == "none"
 
+    def used_to_enroll(self, shared: Shared) -> Any:
+        return shared if self.config.training.adaptation == "map" else shared.encoder
+
     def align(self, shared: Shared, template: Bank, probe: Floats) -> Alignment:
         sequences, windows = _observations(shared.encoder, probe), self.config.windows
         path, general = template.decode(sequences).states, shared.background
