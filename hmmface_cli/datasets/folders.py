@@ -79,12 +79,8 @@ def _empty_folders(
     filled = {parts[:end] for parts, _ in folders for end in range(len(parts) + 1)}
     filled |= {entry.parts[:-1] for entry in entries if entry.parts[-1] == DOCUMENT}
     homes = {parts[: parts.index(person)] for parts, person in folders if person in parts}
-    beside = {
-        entry.parts[: len(home) + 1]
-        for entry in entries
-        for home in (entry.parts[:end] for end in range(len(entry.parts) - 1))
-        if home in homes
-    }
+    paths = {entry.parts[:-1] for entry in entries}
+    beside = {path[: end + 1] for path in paths for end in range(len(path)) if path[:end] in homes}
     empty = (parts for parts in beside - filled if not is_litter(parts))
     return sorted(map("/".join, empty), key=natural_order)
 
