@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.core.errors import InputError, naming
 from hmmface_cli.core.indices import evenly_spaced
-from hmmface_cli.datasets.axes import SAMPLE, Order, find_layout
+from hmmface_cli.datasets.axes import SAMPLE, Order, find_layout, upright_order
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.datasets.labels import check_spellings, typed_label
 from hmmface_cli.datasets.labels import person_name as person_name
@@ -277,13 +277,20 @@ def _images(
 ) -> tuple[list[NDArray[Any]], tuple[str, ...]]:
     """Return the samples as images, and their layout if it was inferred."""
     shapes = {sample.shape for sample in samples}
-    if any(len(shape) != 1 for shape in shapes):
-        if config.order or any(config.shape not in (None, shape[:2]) for shape in shapes):
-            key = "order" if config.order else "shape"
-            raise InputError(f"dataset.{key}: the images are not flat, but shaped {min(shapes)}")
-        return samples, ()
-    if len(shapes) > 1:
-        raise InputError(f"some images have {min(shapes)[0]} pixels, and some {max(shapes)[0]}")
-    chosen = np.array([samples[index] for index in evenly_spaced(len(samples), SAMPLE)])
-    layout = find_layout(chosen, config.shape, config.order, usual)
-    return list(map(layout.image, samples)), (f"images of {layout}",)
+    chosen = [samples[index] for index in evenly_spaced(len(samples), SAMPLE)]
+    if all(len(shape) == 1 for shape in shapes):
+        if len(shapes) > 1:
+            raise InputError(f"some images have {min(shapes)[0]} pixels, and some {max(shapes)[0]}")
+        layout = find_layout(np.array(chosen), config.shape, config.order, usual)
+        return list(map(layout.image, samples)), (f"images of {layout}",)
+    guesses: tuple[str, ...] = ()
+    if len(shapes) == 1 and chosen[0].ndim == 2 and chosen[0].dtype.kind in "iuf":
+        order = config.order or upright_order(np.array(chosen))
+        if order == "columns":
+            samples, guesses = [sample.T for sample in samples], ("rows and columns exchanged",)
+    elif config.order:
+        raise InputError("dataset.order: has no effect on images in colour or of several sizes")
+    for shape in {sample.shape[:2] for sample in samples}:
+        if config.shape not in (None, shape):
+            raise InputError(f"dataset.shape: the images are {'x'.join(map(str, shape))}")
+    return samples, guesses

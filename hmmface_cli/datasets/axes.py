@@ -46,14 +46,13 @@ def find_layout(
     `shape` and `order` are the user's settings. `usual` is the order of the file's format, which
     holds unless the pixels clearly show the other.
     """
-    vectors = np.nan_to_num(vectors.astype(np.float32), posinf=0, neginf=0)
     size, side = vectors.shape[1], math.isqrt(vectors.shape[1])
-    line = _line_length(vectors)
+    line = _line_length(_finite(vectors[:: max(len(vectors) // 16, 1)]))
     if line is None:
         if (stated := shape or (side, side)) and math.prod(stated) == size:
             return Layout(*stated, order or usual)
         raise _unknown_shape(size, shape)
-    upright = _upright_order(vectors.reshape(len(vectors), -1, line))
+    upright = upright_order(vectors.reshape(len(vectors), -1, line))
     by_rows, by_columns = Layout(size // line, line, "rows"), Layout(line, size // line, "columns")
     seen = by_rows if (order or upright or usual) == "rows" else by_columns
     if shape is None and max(seen[:2]) > LONGEST * min(seen[:2]):
@@ -66,6 +65,11 @@ def find_layout(
         f"dataset.shape: the pixels show images of {seen.rows}x{seen.columns} (rows x columns), "
         f"not {shape[0]}x{shape[1]}{remedy if shape == other[:2] else ''}"
     )
+
+
+def _finite(pixels: NDArray[Any]) -> Floats:
+    """Return pixels that can be measured. Bad ones are reported when their image is read."""
+    return np.nan_to_num(pixels.astype(np.float32), posinf=0, neginf=0)
 
 
 def _unknown_shape(size: int, shape: tuple[int, int] | None) -> InputError:
@@ -89,8 +93,12 @@ def _line_length(vectors: Floats) -> int | None:
     return best if best and difference(best) < CLEAR_LINE * difference(best // 2) else None
 
 
-def _upright_order(images: Floats) -> Order | None:
+def upright_order(images: NDArray[Any]) -> Order | None:
     """Return which order stands (images, lines, pixels) upright, or None if it does not show."""
+    step = max(min(images.shape[1:]) // 40, 1)
+    images = _finite(images[:, ::step, ::step])
+    if min(images.shape[1:]) < 8 or not np.ptp(images):
+        return None
     levels = np.log(images - images.min() + 0.1 * np.ptp(images))  # Edges in shadow count too.
     as_rows, as_columns = _symmetry(levels), _symmetry(levels.swapaxes(1, 2))
     if abs(as_rows - as_columns) < CLEAR_LEAD or max(as_rows, as_columns) < CLEAR_SYMMETRY:

@@ -31,8 +31,9 @@ ROLE_WORDS: dict[str, Role] = {
 VALIDATION_WORDS = ("val", "valid", "validation", "dev")
 _POSITIONS = re.compile(r"(\d{1,12})(?:\s*(?:-|–|\.\.)\s*(\d{1,12}))?")
 _ROLE_NAME = re.compile(
-    r"\b(?:new|[xy])?(?:(?P<train>train(?:ing)?|trn?|gallery|enroll?(?:ment)?)"
-    r"|(?P<val>val(?:id(?:ation)?)?|dev)|(?P<test>test(?:ing)?|tst|t[et]|probe|query|queries))"
+    r"\b(?:(?P<train>\w*train(?:ing)?|[xy]?trn?|gallery|enroll?(?:ment|ed)?|reference)"
+    r"|(?P<val>[xy]?val(?:id(?:ation)?)?|dev)"
+    r"|(?P<test>\w*test(?:ing)?|[xy]?(?:tst|te|tt)|eval(?:uation)?|probe|query|queries))"
     r"(?:[xy]|data(?:base|set)?|db|set|image|img|face|photo|pic|label)?s?\b"
 )
 _ROLE_ORDER = {None: 1, "probe": 2}

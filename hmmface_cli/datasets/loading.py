@@ -118,7 +118,7 @@ def _listing(path: Path, config: DatasetConfig) -> Listing:
 
 
 def _container(path: Path, entries: Sequence[Entry], config: DatasetConfig) -> Listing:
-    """Without images, a folder or an archive stands for its one archive, or for its arrays."""
+    """Without images, a folder or an archive stands for the one database that it holds."""
     images = images_among(entries)
     if not images.others:
         files = [entry for entry in entries if not is_litter(entry.parts)]
@@ -128,6 +128,8 @@ def _container(path: Path, entries: Sequence[Entry], config: DatasetConfig) -> L
             return _listing(Path(archives[0].address), config)
         if arrays:
             return _array_files(path, arrays, config)
+        if len(files) == 1 and files[0].name.lower().endswith(".csv") and path.is_dir():
+            return _listing(Path(files[0].address), config)
     _refuse_settings(config, "image files", "shape", "order")
     return files_listing(path, entries, config, images)
 

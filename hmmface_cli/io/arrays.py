@@ -5,7 +5,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import dropwhile, islice
+from itertools import chain, dropwhile, islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
@@ -123,13 +123,13 @@ def _hdf5(file: BinaryIO) -> Iterator[tuple[str, NDArray[Any]]]:
 
 def holds_pixel_rows(path: Path) -> bool:
     """Return whether a CSV file holds images, and not the names of their files."""
-    rows = islice(iterate_rows(path), 20)
+    rows = islice(_spread(iterate_rows(path)), 20)
     return any(sum(map(_is_number, row.cells)) >= FEWEST_PIXELS for row in rows)
 
 
 def read_pixel_rows(path: Path) -> Arrays:
     """Return the array `images`, a row each, and the other columns by their headings."""
-    rows = dropwhile(lambda row: len(row.cells) < FEWEST_PIXELS, iterate_rows(path))
+    rows = dropwhile(lambda row: len(row.cells) < FEWEST_PIXELS, _spread(iterate_rows(path)))
     first, *sample = islice(rows, 50)
     header = first.cells if _is_header(first.cells) else None
     sample = sample if header else [first, *sample]
@@ -151,6 +151,21 @@ def read_pixel_rows(path: Path) -> Arrays:
     headings = header or [""] * width
     names = [headings[column] or f"column {column + 1}" for column in others]
     return {**dict(zip(names, np.array(cells).T, strict=True)), "images": np.array(images)}
+
+
+def _spread(rows: Iterator[Row]) -> Iterator[Row]:
+    """Yield the rows, with a cell for each pixel where one cell holds them all, between spaces."""
+    sample = list(islice(rows, 20))
+    cells = [cell.split() for cell in sample[-1].cells] if sample else []
+    place = next((n for n, cell in enumerate(cells) if len(cell) >= FEWEST_PIXELS), None)
+    for row in chain(sample, rows):
+        if place is None or len(row.cells) != len(cells):
+            yield row
+            continue
+        pixels = row.cells[place].split()
+        if len(pixels) == 1 and not _is_number(pixels[0]):
+            pixels = [f"{pixels[0]}{number}" for number in range(len(cells[place]))]
+        yield Row(row.line, [*row.cells[:place], *pixels, *row.cells[place + 1 :]])
 
 
 def _is_number(cell: str) -> bool:

@@ -64,6 +64,7 @@ ARRAYS = {
     "counts": {"faces": COLUMNS.T, "nfaces": np.array([5, 5, 5, 5]), "n": np.array(32)},
     "flat and not": {"data": ROWS, "images": FACES, "target": LABELS},
     "stack": {"faces": FACES, "who": LABELS},
+    "stack on its side": {"faces": FACES.swapaxes(1, 2), "who": LABELS},
     "pages": {"faces": FACES.transpose(1, 2, 0), "who": LABELS},
     "one channel": {"X": FACES[..., None], "y": LABELS},
     "colour": {"X": COLOUR, "y": LABELS},
@@ -159,6 +160,7 @@ TABLES = {
     "only numbers above": ([*NUMBERS, 896], [ROWS, LABELS]),
     "bare, label first": (None, [LABELS, ROWS]),
     "bare, names last": (None, [COLUMNS, NAMES]),
+    "one cell": (["who", "pixels"], [NAMES, np.array([" ".join(map(str, row)) for row in ROWS])]),
     "fractions": (None, [(ROWS / 255).round(7), LABELS * 1.0]),
     "roles": (["name", "split", *WORDS], [NAMES, np.where(TRAIN, "train", "test"), ROWS]),
 }

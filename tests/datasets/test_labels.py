@@ -115,6 +115,7 @@ def test_two_people_may_share_the_names_of_many_files(faces, tmp_path):
         ("TrainDatabase TrainDatabase TrainDatabase TestDatabase", [18, 6]),
         ("ORL_training ORL_training ORL_testing ORL_testing", [12, 12]),
         ("1.trainingset 1.trainingset 2.testset 2.testset", [12, 12]),
+        ("facetrain facetrain ORLtest ORLtest", [12, 12]),
         ("train train val test", [12, 6]),
         ("Train Train Validation Validation", [12, 12]),
     ],
