@@ -1,7 +1,7 @@
 """Whether the difference between two methods on the same probes could be chance."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
@@ -46,17 +46,31 @@ def paired_test(first: Confusions, second: Confusions) -> tuple[int, int, float]
     people are not independent: two who look alike are mistaken for each other, and one bad
     template draws many people's probes. The total is shrunk by the variance that these add.
     """
-    gains = {cell: second[cell] - first[cell] for cell in first.keys() | second.keys()}
-    by_person, by_answer = Counter[str](), Counter[str]()
-    for (person, answer), gain in gains.items():
-        by_person[person] += gain
-        by_answer[answer] += gain
-    totals = np.array(list(by_person.values()), np.int64)
-    variance = int(totals @ totals)
-    same_answer = sum(gain**2 for gain in by_answer.values()) - sum(g**2 for g in gains.values())
+    errors = first + second
+    gains = {cell: second[cell] - first[cell] for cell in sorted(errors)}
+    totals = np.array(_sums(gains, 0), np.int64)
+    if not (variance := int(totals @ totals)):
+        return 0, 0, 1.0
     mutual = sum(gain * gains.get((b, a), 0) for (a, b), gain in gains.items() if a != b)
-    shrinkage = math.sqrt(variance / (variance + max(same_answer + mutual, 0))) if variance else 1
+    # A true difference inflates this covariance, and taking it out first deflates it: use the mean.
+    share = totals.sum() / errors.total()
+    residuals = {cell: gain - share * errors[cell] for cell, gain in gains.items()}
+    same_answer = (_same_answer(gains) + _same_answer(residuals)) / 2
+    shrinkage = math.sqrt(variance / (variance + max(mutual + same_answer, 0)))
     return int((totals > 0).sum()), int((totals < 0).sum()), sign_flip_test(totals, shrinkage)
+
+
+def _sums(gains: Mapping[tuple[str, str], float], side: int) -> list[float]:
+    """Return the total for each person who was tested (side 0), or for each answer (side 1)."""
+    sums = defaultdict[str, float](float)
+    for cell, gain in gains.items():
+        sums[cell[side]] += gain
+    return list(sums.values())
+
+
+def _same_answer(gains: Mapping[tuple[str, str], float]) -> float:
+    """Return the covariance between different people's errors that have one answer."""
+    return sum(total**2 for total in _sums(gains, 1)) - sum(gain**2 for gain in gains.values())
 
 
 def sign_flip_test(differences: Integers, shrinkage: float = 1) -> float:

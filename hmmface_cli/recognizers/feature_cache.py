@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmface_cli.core.arrays import Integers, bytes_in, leaves, map_trees, take
-from hmmface_cli.core.clock import working_clock
+from hmmface_cli.core.clock import set_working_clock, working_clock
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import one_blas_thread, parallel_map
 from hmmface_cli.core.indices import chunks
@@ -84,7 +84,10 @@ class FeatureCache:
 
     def _extract(self, indices: Integers, into: Features, row: int, jobs: int) -> None:
         def extract_chunk(chunk: slice) -> None:
-            features = self._recognizer.extract([self._inputs[index] for index in indices[chunk]])
+            reading = working_clock()  # Decoding or degrading an image is no part of a method.
+            inputs = [self._inputs[index] for index in indices[chunk]]
+            set_working_clock(reading)
+            features = self._recognizer.extract(inputs)
             _put(into, slice(row + chunk.start, row + chunk.stop), features)
 
         parts = chunks(len(indices), IMAGES_AT_ONCE)

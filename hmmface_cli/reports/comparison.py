@@ -31,9 +31,7 @@ def comparison_report(grid: Grid) -> Report:
     headings = ["Database"] * several + ["Method"]
     labels = [[database] * several + [name] for name, database, _ in every]
     tables = [_by_database(title, grid)] if several else []
-    tables += [
-        results_table("Each method in full" if several else title, headings, labels, evaluations)
-    ]
+    tables += [results_table(title + ", in full" * several, headings, labels, evaluations)]
     tables += [_tests(tests)] if any(tests.values()) else []
     report = Report(
         title,
@@ -59,6 +57,8 @@ def _by_database(title: str, grid: Grid) -> Table:
     ]
     firsts = [next(iter(rivals.values())) for rivals in grid.values()]
     notes = [f"{described(each.dataset)}: {described_split(each)}." for each in firsts]
+    if len(set(map(described_split, firsts))) == 1:
+        notes = [", ".join(described(each.dataset) for each in firsts) + "."]
     return Table("databases", title, columns, rows, notes)
 
 
@@ -98,10 +98,7 @@ def _finding(database: str, rivals: Mapping[str, Evaluation], tests: Sequence[Di
     close = {name: p for name, p in p_values.items() if p >= SIGNIFICANCE}
     text = f"On {database}, {winner} has the highest rate, {best:.2%}. Its lead over "
     if close:
-        return (
-            text
-            + " and ".join(f"{name} (p = {p:.2g})" for name, p in close.items())
-            + " could be chance."
-        )
+        listed = ", ".join(f"{name} (Holm p = {p:.2g})" for name, p in close.items())
+        return f"{text}{' and '.join(listed.rsplit(', ', 1))} could be chance."
     others = next(iter(p_values)) if len(p_values) == 1 else "each other method"
-    return text + f"{others} is unlikely to be chance (p ≤ {max(p_values.values()):.2g})."
+    return text + f"{others} is unlikely to be chance (Holm p ≤ {max(p_values.values()):.2g})."

@@ -73,7 +73,7 @@ def with_details(
         sheets=[*report.sheets, *(_renamed(sheet, suffix) for sheet in sheets)],
         plots=[
             *report.plots,
-            *(_renamed(chart, suffix, on) for chart in charts),
+            *(_renamed(chart, suffix) for chart in charts),
             *(_renamed(plot, suffix, on) for plot in maps),
         ],
         pictured=[*report.pictured, *((name + on, each) for name, each in evaluations.items())],

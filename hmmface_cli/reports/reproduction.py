@@ -156,7 +156,7 @@ def _notes(rows: Sequence[Row], splits: str, headings: str) -> Iterator[str]:
             yield "A preset with no method is set against the paper's own method."
         yield "Our presets were chosen with this database at hand: development figures."
     if any(claim.times for claim in claims):
-        yield "Published times are from their authors' machines; the paper's: 2.8 GHz Pentium 4."
+        yield "Published times are from their authors' machines, such as a Pentium 4."
     if "ms" in headings.split():
         yield TIMES_NOTE.replace("Times", "Our times")
 

@@ -50,7 +50,7 @@ def sweep_report(sweep: Sweep) -> Report:
     if several and len(keys) == 1:
         tables = [
             _by_method(title, sweep, keys[0]),
-            tables[0]._replace(title="Each setting in full"),
+            tables[0]._replace(title=f"{title}, in full"),
         ]
     tables += [*_skipped(sweep, several), *_winners(sweep, several)]
     return Report(

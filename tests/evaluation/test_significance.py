@@ -43,3 +43,17 @@ def test_best_still_beats_paper_on_orl(data):
 
 def test_holm():
     assert holm_adjusted([0.04, 0.01, 0.03, 0.9]) == pytest.approx([0.09, 0.04, 0.09, 0.9])
+
+
+def test_equal_methods_seldom_differ_over_overlapping_splits():
+    """Each method has its own hard images, and its own people who are mistaken for each other."""
+    random = np.random.default_rng(0)
+
+    def errors():
+        times = random.geometric(0.1, 12).tolist()
+        couples = random.permutation(40)[:24].reshape(12, 2).tolist()
+        return Counter(
+            {cell: n for (a, b), n in zip(couples, times, strict=True) for cell in [(a, b), (b, a)]}
+        )
+
+    assert np.mean([paired_test(errors(), errors())[2] < 0.05 for _ in range(600)]) <= 0.065

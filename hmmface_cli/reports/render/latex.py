@@ -10,7 +10,8 @@ from hmmface_cli.reports.render.text import printable
 MOST_ROWS_IN_A_FLOAT = 30
 LONG_TEXT = 30
 """Characters past which a column's text wraps."""
-SIZES = ((66, r"\small"), (76, r"\footnotesize"), (math.inf, r"\scriptsize"))
+MOST_CHARACTERS = 82
+SIZES = ((64, r"\small"), (72, r"\footnotesize"), (math.inf, r"\scriptsize"))
 """The characters that fit across a page at each size of type."""
 
 _SPECIALS = str.maketrans(
@@ -41,16 +42,16 @@ _SPECIALS = str.maketrans(
 def to_latex(table: Table, report: str = "") -> str:
     """Return a `table`, or a `longtable` if it is long, with the label tab:REPORT:NAME."""
     rows = list(table.texts())
-    headings, alignment, characters = [], "", 0
-    for index, (heading, numeric) in enumerate(table.columns):
-        width = max((len(row[index]) for row in rows), default=0)
-        parts = textwrap.wrap(heading, max(width, 9), break_long_words=False) or [""]
-        side = "r" if numeric else "l"
-        stacked = r"\\".join(map(_text, parts))
-        stacked = rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{stacked}\end{{tabular}}"
-        headings.append(stacked if len(parts) > 1 else _text(heading))
-        alignment += side if width <= LONG_TEXT else r"p{0.35\linewidth}"
-        characters += max(min(width, LONG_TEXT), *map(len, parts)) + 1
+    columns = [[row[index] for row in rows] for index in range(len(table.columns))]
+    limit = LONG_TEXT
+    while (characters := _characters(table, columns, limit)) > MOST_CHARACTERS and limit > 12:
+        limit -= 1
+    headings, alignment = [], "".join("r" if column.format else "l" for column in table.columns)
+    for (heading, numeric), cells, side in zip(table.columns, columns, alignment, strict=True):
+        headings.append(_stacked(_heading_lines(heading, cells, limit), "b", side))
+        cells[:] = [
+            _number(cell) if numeric else _stacked(_lines(cell, limit), "t", side) for cell in cells
+        ]
     size = next(size for most, size in SIZES if characters <= most)
     style = size + r"\setlength{\tabcolsep}{3pt}" * (characters > 55)
     label = ":".join(
@@ -60,11 +61,7 @@ def to_latex(table: Table, report: str = "") -> str:
     )
     caption = rf"\caption{{{_text(table.title)}}}\label{{{label}}}"
     head = [r"\toprule", " & ".join(headings) + r" \\", r"\midrule"]
-    forms = [_number if column.format else _text for column in table.columns]
-    body = [
-        " & ".join(form(cell) for form, cell in zip(forms, row, strict=True)) + r" \\"
-        for row in rows
-    ]
+    body = [" & ".join(row) + r" \\" for row in zip(*columns, strict=True)]
     text = _text(" ".join(table.footnotes))
     notes = [rf"\par\smallskip\noindent\parbox{{\linewidth}}{{\footnotesize {text}}}"] * bool(text)
     if len(rows) <= MOST_ROWS_IN_A_FLOAT:
@@ -82,6 +79,32 @@ def to_latex(table: Table, report: str = "") -> str:
         lines += [*head, r"\endfirsthead", *head, r"\endhead", r"\bottomrule", r"\endfoot", *body]
         lines += [r"\end{longtable}", *notes, r"\endgroup"]
     return "\n".join(lines) + "\n"
+
+
+def _lines(text: str, width: int) -> list[str]:
+    return textwrap.wrap(text, width, break_long_words=len(text) > 2 * LONG_TEXT) or [""]
+
+
+def _heading_lines(heading: str, cells: list[str], limit: int) -> list[str]:
+    return _lines(printable(heading), max(min(max(map(len, cells), default=0), limit), 9))
+
+
+def _characters(table: Table, columns: list[list[str]], limit: int) -> int:
+    """Return the width of a table whose text wraps at `limit` characters."""
+    total = 0
+    for (heading, numeric), cells in zip(table.columns, columns, strict=True):
+        lines = cells if numeric else [line for cell in set(cells) for line in _lines(cell, limit)]
+        total += max(map(len, [*lines, *_heading_lines(heading, cells, limit)])) + 1
+    return total
+
+
+def _stacked(lines: list[str], edge: str, side: str) -> str:
+    text = r"\\".join(map(_text, lines))
+    return (
+        rf"\begin{{tabular}}[{edge}]{{@{{}}{side}@{{}}}}{text}\end{{tabular}}"
+        if lines[1:]
+        else text
+    )
 
 
 def _text(text: str) -> str:

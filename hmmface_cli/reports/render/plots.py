@@ -98,10 +98,14 @@ def _chart(axes: Axes, chart: Chart) -> None:
         )
         if series.ranges:
             low, high = np.transpose(series.ranges)
-            if series.joined and len(x) > 1:
+            if (
+                series.joined
+                and len(x) > 1
+                and sum(bool(each.ranges) for each in chart.series) == 1
+            ):
                 axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
             else:
-                axes.vlines(x, low, high, color=colour, alpha=0.5)
+                axes.vlines(x, low, high, color=colour, alpha=0.5, linewidth=0.8)
     if isinstance(chart.series[0].x[0], str):
         axes.margins(x=0.5 / len(chart.series[0].x))
         axes.set_xticks(axes.get_xticks(), axes.get_xticklabels(), rotation=30, ha="right")  # type: ignore[arg-type]
