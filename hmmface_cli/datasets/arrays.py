@@ -133,7 +133,7 @@ def _part(arrays: Arrays, config: DatasetConfig, usual: Order) -> _Part:
     elif max(map(len, groups)) > 1:
         people, guess = (
             in_runs(len(groups), 1),
-            f"each of the {len(groups)} groups in {name} as a person",
+            f"each of the {len(groups)} groups in {name} taken as a person",
         )
     else:
         people, guess = _unlabelled(vectors, len(groups), config.images)
@@ -201,9 +201,9 @@ def _unlabelled(
                 and sum(sizes) == count
             ):
                 people = np.repeat(in_runs(len(sizes), 1), np.array(sizes, int)).tolist()
-                return people, f"{name} as the number of each person's images"
+                return people, f"{name} taken as the number of each person's images"
         if each:
-            return in_runs(count, each), f"each {each} images in turn as one person"
+            return in_runs(count, each), f"each {each} images in turn taken as one person"
     raise InputError(
         f"no array has a label for each of the {count:,} images. If there are no labels, and each "
         "person's images come together, give their number, as in --set dataset.images=10"

@@ -41,7 +41,7 @@ def files_listing(
     )
     owners = {item.source.name: item.person for item in listing.items}
     others = (each for each in entries if each.address not in owners and each.parts[-1] != FOLDER)
-    passed = (f"without {len(own):,} of hmmface's own pictures",) if own else ()
+    passed = (f"skipped {len(own):,} that hmmface wrote",) if own else ()
     return listing._replace(
         skipped=sorted((entry.name for entry in others), key=natural_order),
         empty=_empty_folders(entries, [*images, *own], owners),
@@ -122,7 +122,7 @@ def _roles(entries: Sequence[Entry], words: dict[str, str], pattern: str | None)
     items = with_own_split(listing.items, [words[_top(item)] for item in listing.items])
     if listing.labelled_by != "names":
         divides = any(item.role for item in items)
-        guess = () if divides else (f"{some(list(words))} as one, since nobody is in two of them",)
+        guess = () if divides else (f"{some(list(words))} pooled, since nobody is in two of them",)
         return listing._replace(items=items, guesses=listing.guesses + guess)
     _check_numbers(items, words)
     if not any(item.role for item in items):  # The names are misread, and each probe will say so.

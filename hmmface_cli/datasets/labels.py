@@ -66,7 +66,7 @@ def labelled(
             f"{entries[0].address}: whose image is this? {_ASK_FOR_PATTERN}. If each person's "
             "images come together, give their number, as in --set dataset.images=10"
         )
-    guess = f"every image as one of {wrapper}, after their folder"
+    guess = f"all labelled {wrapper}, after their folder"
     return Listing([file_item(wrapper, entry) for entry in entries], guesses=(guess,))
 
 
@@ -127,7 +127,7 @@ def _runs(entries: Sequence[Entry], run: int) -> Listing:
                 f"{entries[index - 1].name}, so runs of dataset.images could mix people"
             )
     items = list(map(file_item, in_runs(len(entries), run), entries))
-    return Listing(items, guesses=(f"each {run} files in turn as one person",))
+    return Listing(items, guesses=(f"each {run} files in turn taken as one person",))
 
 
 def _named_people(entries: Sequence[Entry], one_each: bool) -> list[str] | None:

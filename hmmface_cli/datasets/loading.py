@@ -82,7 +82,7 @@ def list_dataset(
     if listing.guesses and not name:
         people = len({item.person for item in listing.items})
         found = f"{people:,} {'person' if people == 1 else 'people'}, {len(listing.items):,} images"
-        _log.warning("%s: %s; read with %s.", source, found, "; ".join(listing.guesses))
+        _log.warning("%s: %s; %s.", source, found, "; ".join(listing.guesses))
     if listing.empty:
         _log.warning("%s: no images in %s; left out.", source, some(listing.empty))
     return listing._replace(items=selected(listing.items, config))

@@ -194,7 +194,7 @@ def test_pictures_that_hmmface_wrote_are_no_faces(tmp_path, caplog):
     for name in ("al/chart.png", "loose.jpeg", "out/1.png"):
         write_image(tmp_path / name, noise(0), name.rpartition(".")[2])
     assert load_dataset(tmp_path).files == ("al/1.pgm", "bo/1.pgm")
-    assert caplog.messages[0].endswith("without 3 of hmmface's own pictures.")
+    assert caplog.messages[0].endswith("skipped 3 that hmmface wrote.")
     assert image_files(tmp_path / "al") == [str(tmp_path / "al/1.pgm")]
     assert image_files(tmp_path / "out") == [str(tmp_path / "out/1.png")]
 
