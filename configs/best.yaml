@@ -1,7 +1,7 @@
 # The most accurate: one embedded HMM aligns every face, and the Gabor textures
 # in its states are compared. The same settings for every database.
 method: adapted
-image: {height: 64, width: 64}
+image: {crop: auto, height: 64, width: 64}
 margin: 2
 blocks: {height: 10, overlap: 8, width: 10, side_overlap: 8}
 features: {kind: dct, size: [5, 5], count: 18, mean: false}

@@ -22,14 +22,15 @@ if TYPE_CHECKING:
     from hmmface_cli.datasets.dataset import Dataset as Dataset
     from hmmface_cli.densities.mixtures import Mixtures as Mixtures
     from hmmface_cli.features.extraction import feature as feature
-    from hmmface_cli.gallery.decisions import Match as Match
-    from hmmface_cli.gallery.decisions import Verdict as Verdict
     from hmmface_cli.gallery.face_model import FaceModel as FaceModel
+    from hmmface_cli.gallery.matches import Match as Match
+    from hmmface_cli.gallery.matches import Verdict as Verdict
     from hmmface_cli.gallery.model_file import load_model as load_model
     from hmmface_cli.gallery.model_file import save_model as save_model
     from hmmface_cli.gallery.model_file import update_model as update_model
     from hmmface_cli.hmm.estimator import HiddenMarkovModels as HiddenMarkovModels
     from hmmface_cli.io.folders import image_files as image_files
+    from hmmface_cli.recognizers.external.embedding import embedding as embedding
     from hmmface_cli.recognizers.recognizer import Recognizer as Recognizer
     from hmmface_cli.recognizers.recognizer import recognizer as recognizer
     from hmmface_cli.recognizers.samples import Samples as Samples
@@ -38,6 +39,7 @@ _MODULES = {
     "Config": "config.base",
     "Recognizer": "recognizers.recognizer",
     "Samples": "recognizers.samples",
+    "embedding": "recognizers.external.embedding",
     "feature": "features.extraction",
     "load_plugin": "core.registry",
     "recognizer": "recognizers.recognizer",
@@ -46,9 +48,9 @@ _MODULES = {
     "FaceModel": "gallery.face_model",
     "HiddenMarkovModels": "hmm.estimator",
     "InputError": "core.errors",
-    "Match": "gallery.decisions",
+    "Match": "gallery.matches",
     "Mixtures": "densities.mixtures",
-    "Verdict": "gallery.decisions",
+    "Verdict": "gallery.matches",
     "dataset_from_arrays": "datasets.arrays",
     "image_files": "io.folders",
     "Results": "api.results",

@@ -39,7 +39,7 @@ def evaluate_model(
     inherited = ", ".join(key for key in keys if key not in overrides)
     origin = f"With the model's own {inherited}, which --set can change"
     with naming(origin) if inherited else nullcontext():
-        return _evaluation(session, model, config, session.dataset(database, config), metrics)
+        return _evaluation(session, model, config, session.pictures(database, config), metrics)
 
 
 def _evaluation(
@@ -49,24 +49,21 @@ def _evaluation(
     split, seed, jobs = session.split, session.seed, session.workers.jobs
     if split is None and dataset.modalities is not None:
         split = OWN
-    all_found = model.digests.issubset(dataset.digests)
-    names = zip(
-        dataset.digests, dataset.digests if all_found else dataset.digests_as_arrays, strict=True
-    )
-    learnt = np.array([not model.digests.isdisjoint(digests) for digests in names])
+    learnt, gallery = model.has_seen(dataset), model.gallery.model
+    dataset = model.finder.main_faces(dataset, jobs)
     probes = np.arange(len(learnt)) if split is None else single_split(split, dataset, seed).probes
     probes = probes[~learnt[probes]]
-    enrolled = columns_of(model.gallery, dataset)[probes] >= 0
+    enrolled = columns_of(gallery, dataset)[probes] >= 0
     if not len(probes):
         raise InputError(f"{dataset.name}: no probe is left, as the model was trained on them all")
     if not enrolled.any():
         raise InputError(f"{dataset.name}: no new image is of a person whom the model has enrolled")
 
-    recognizer = model.gallery.recognizer
+    recognizer = gallery.recognizer
     images = degraded(dataset, config.degrade, seed, recognizer.reads_pixels)
     features = FeatureCache.of(recognizer, images, jobs, needed=probes)
     evaluator = Evaluator(recognizer, dataset, features, duplicates=dataset.duplicate_groups)
-    trial = run_probes(evaluator, model.gallery, probes, learnt, jobs=jobs, keep_scores=metrics)
+    trial = run_probes(evaluator, gallery, probes, learnt, jobs=jobs, keep_scores=metrics)
     assert trial.answers is not None
     details = Details(dataset)
     details.add(trial.answers)

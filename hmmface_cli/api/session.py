@@ -24,6 +24,7 @@ from hmmface_cli.evaluation.pairs import PairFolds
 from hmmface_cli.evaluation.results import Evaluation
 from hmmface_cli.evaluation.splits import Splits, make_splits, split_text
 from hmmface_cli.kernels import compilation
+from hmmface_cli.preprocessing.faces import with_faces
 from hmmface_cli.recognizers.recognizer import recognizer_for
 from hmmface_cli.reports.summaries import Overheads
 
@@ -42,6 +43,7 @@ class Session:
     background: Database | None = None
     bars: Bars | None = None
     _datasets: dict[tuple[Any, ...], Dataset] = field(default_factory=dict)
+    _faces: dict[tuple[Any, ...], Dataset] = field(default_factory=dict)
     _reading: float = 0.0
     _compiled_before: float = field(default_factory=lambda: compilation.seconds)
 
@@ -61,7 +63,17 @@ class Session:
                 yield progress
 
     def dataset(self, database: Database, config: Config) -> Dataset:
-        """Return a database as a config needs it, which is read once."""
+        """Return a database as a config needs it: with photographs cut down to their faces."""
+        pictures, image = self.pictures(database, config), config.image
+        colour = recognizer_for(config).needs_colour
+        key = pictures, image.crop, image.eye_distance, colour
+        if key not in self._faces:
+            with self.progress("Finding faces") as progress:
+                self._faces[key] = with_faces(pictures, image, colour, self.workers.jobs, progress)
+        return self._faces[key]
+
+    def pictures(self, database: Database, config: Config) -> Dataset:
+        """Return a database as its files hold it, which is read once."""
         if isinstance(database, Dataset):
             return database
         colour = recognizer_for(config).needs_colour
@@ -95,6 +107,9 @@ class Session:
         background = None
         if self.background is not None:
             plain = config.model_copy(update={"dataset": DatasetConfig()})
+            if config.image.crop == "auto" and dataset is not self.pictures(database, config):
+                cut_alike = config.image.model_copy(update={"crop": "face"})
+                plain = plain.model_copy(update={"image": cut_alike})
             background = self.dataset(self.background, plain)
         text = None if pairs else split_text(config, dataset, split)
         splits = self._protocol(dataset, text, pairs, background)

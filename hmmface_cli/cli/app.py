@@ -8,14 +8,17 @@ import typer
 from typer.core import TyperGroup, TyperOption
 
 from hmmface_cli.core.errors import InputError
+from hmmface_cli.core.registry import load_plugin
 
 
 class _Commands(TyperGroup):
     """What holds for every command."""
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        """Refuse a repeated option that takes one value, of which Typer would keep the last."""
+        """Add --plugin, and refuse a repeated option, of which Typer would keep the last."""
         name, command, rest = super().resolve_command(ctx, args)
+        if command is not None:
+            command.params = [*command.params, _plugin_option()]
         if command is not None and not ctx.resilient_parsing:
             context = command.context_class(command, parent=ctx, info_name=name)
             _, _, given = command.make_parser(context).parse_args(list(rest))
@@ -31,6 +34,25 @@ class _Commands(TyperGroup):
             return super().invoke(ctx)
         except EOFError as error:  # Typer would hide it, as a user's abort of a prompt.
             raise OSError(f"a file ended early: {error}") from error
+
+
+def _plugin_option() -> Any:
+    """Return the option as Typer builds it for a command that has no other."""
+    holder = typer.Typer(add_completion=False)
+    summary = "Load a file's methods and features; may be repeated."
+    option = typer.Option(
+        "--plugin", metavar="FILE.py", help=summary, callback=_load, expose_value=False
+    )
+
+    @holder.command()
+    def command(files: Annotated[list[str] | None, option] = None) -> None: ...
+
+    return typer.main.get_command(holder).params[0]
+
+
+def _load(files: list[str] | None) -> None:
+    for file in files or ():
+        load_plugin(file)
 
 
 app = typer.Typer(
@@ -64,5 +86,6 @@ def _options(
         bool,
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
+    plugins: Annotated[list[str] | None, typer.Option("--plugin", hidden=True)] = None,
 ) -> None:
-    pass
+    _load(plugins)

@@ -18,7 +18,7 @@ FAILURE = 1
 
 COMMANDS = (
     *("eval", "compare", "sweep", "reproduce"),
-    *("train", "identify", "verify", "enroll", "forget", "explain", "synthesize"),
+    *("train", "identify", "verify", "enroll", "forget", "info", "explain", "synthesize"),
     *("segment", "data", "config"),
 )
 """The modules of `commands`, in the order of `--help`."""

@@ -32,6 +32,17 @@ class Config(Section):
         """Take the plug-ins along, as a worker process has not loaded them."""
         return _unpickle, (pack_plugins(), self.model_dump(mode="json"))
 
+    def with_parts(self) -> list["Config"]:
+        """Return this config and those within it, such as a fusion's parts."""
+        values = [one for _, value in self for one in (value if type(value) is tuple else [value])]
+        inner = [value for value in values if isinstance(value, Config)]
+        return [self, *(part for config in inner for part in config.with_parts())]
+
+    def uses_plugin(self) -> bool:
+        """Return whether any of its methods is not built in."""
+        methods = (lookup(part.method) for part in self.with_parts())
+        return not all(entry and entry.built_in for entry in methods)
+
     def check_people(self, count: int) -> None:
         """Refuse a gallery whose templates would not fit in memory."""
 

@@ -13,7 +13,10 @@ Filter = Annotated[Literal["minimum", "equalize", "lighting", "jpeg"], AnyCase]
 
 
 class ImageConfig(Section):
-    crop: Annotated[Literal["none", "head"], AnyCase] = "none"
+    crop: Annotated[Literal["none", "head", "face", "auto"], AnyCase] = "none"
+    """With `auto`, the same as `face` unless faces already fill the training pictures."""
+    eye_distance: float = Field(0.45, ge=0.1, le=0.6)
+    """In a face that the detector cuts out, as a share of its width."""
     box: Annotated[tuple[float, float, float, float], Listed] = WHOLE
     """The part to keep: left, top, right and bottom, as fractions of the image."""
     height: int = Field(64, ge=1, le=MAX_SIDE)

@@ -7,6 +7,8 @@ from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.registry import Entry, entries, normal_name, register
 
 DEFAULT_PRESET = "paper"
+PHOTO_PRESET = "best"
+"""The default of `train` on a path."""
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the checkout's configs/ inside the package.

@@ -1,6 +1,6 @@
 """Array types, and operations on trees of arrays.
 
-A tree is an array, None, or a tuple or named tuple of trees. Features and everything that a
+A tree is an array, None, or a tuple, named tuple or dictionary of trees. Features and all that a
 recogniser learns are trees, so that cutting, joining and saving them is written once.
 """
 
@@ -41,6 +41,9 @@ def map_trees(function: Callable[..., Any], tree: Tree, *others: Tree) -> Tree:
     if isinstance(first, tuple):
         children = [map_trees(function, *nodes) for nodes in zip(first, *others, strict=True)]
         first = getattr(first, "_make", tuple)(children)
+    elif isinstance(first, dict):
+        trees: Any = first, *others
+        first = {key: map_trees(function, *(each[key] for each in trees)) for key in first}
     else:
         first = function(first, *others)
     result: Tree = first
@@ -49,8 +52,8 @@ def map_trees(function: Callable[..., Any], tree: Tree, *others: Tree) -> Tree:
 
 def leaves(tree: Any) -> Iterator[NDArray[Any]]:
     """Every array of a tree."""
-    if isinstance(tree, tuple):
-        for child in tree:
+    if isinstance(tree, tuple | dict):
+        for child in tree.values() if isinstance(tree, dict) else tree:
             yield from leaves(child)
     elif tree is not None:
         yield tree
@@ -80,7 +83,16 @@ def _joined(*arrays: NDArray[Any]) -> NDArray[Any]:
     return joined
 
 
-def checked_rows(returned: Any, count: int, length: int | None = None) -> Floats:
+def check_rows(tree: Any, count: int, source: str) -> None:
+    """Refuse what a method returned unless it is a tree whose arrays all have `count` rows."""
+    for array in list(leaves(tree)) or [tree]:
+        if not isinstance(array, np.ndarray) or array.dtype.hasobject:
+            raise InputError(f"{source} returned {array!r:.60}, and not an array")
+        if array.shape[:1] != (count,):
+            raise InputError(f"{source} returned the shape {array.shape}, and not {count} rows")
+
+
+def as_vectors(returned: Any, count: int, length: int | None = None) -> Floats:
     """Return a plug-in's output as float32 (count, length), or say what is wrong with it."""
     try:
         rows = np.asarray(returned)

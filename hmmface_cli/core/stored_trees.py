@@ -8,12 +8,18 @@ import numpy as np
 from numpy.lib.format import read_array, write_array
 
 from hmmface_cli.core.arrays import STORED_TYPES
+from hmmface_cli.core.errors import InputError
 
 
 def write_tree(archive: ZipFile, name: str, tree: Any) -> Any:
     """Write each array under `name`, and return the JSON from which `read_tree` rebuilds them."""
     if tree is None:
         return None
+    if isinstance(tree, dict):
+        items = enumerate(tree.items())
+        return {
+            "items": [[key, write_tree(archive, f"{name}/{n}", child)] for n, (key, child) in items]
+        }
     if not isinstance(tree, tuple):
         return _write_array(archive, f"{name}.npy", np.asarray(tree))
     if type(tree) is tuple:
@@ -30,9 +36,14 @@ def read_tree(archive: ZipFile, node: Any) -> Any:
         return None
     if isinstance(node, list):
         return tuple(read_tree(archive, child) for child in node)
+    if "items" in node:
+        return {key: read_tree(archive, child) for key, child in node["items"]}
     if "type" in node:
         fields = {field: read_tree(archive, child) for field, child in node["fields"].items()}
-        return STORED_TYPES[node["type"]](**fields)
+        record = STORED_TYPES[node["type"]](**fields)
+        if hasattr(record, "check"):  # It raises ValueError unless its arrays agree.
+            record.check()
+        return record
     # Read whole, so that the CRC is checked before NumPy believes the header.
     array = read_array(BytesIO(archive.read(node["array"])), allow_pickle=False)
     return array.transpose(np.argsort(node["axes"]))
@@ -40,6 +51,11 @@ def read_tree(archive: ZipFile, node: Any) -> Any:
 
 def _write_array(archive: ZipFile, name: str, array: np.ndarray[Any, Any]) -> Any:
     """Keep the order of the axes in memory, on which the speed of the kernels depends."""
+    if array.dtype.hasobject:
+        raise InputError(
+            f"a model can hold only arrays, but {name.removesuffix('.npy')} is"
+            f" {array.tolist()!r:.60}; have the method return its arrays"
+        )
     axes = list(range(array.ndim))
     if not array.flags.c_contiguous:
         axes.sort(key=lambda axis: -abs(array.strides[axis]))

@@ -21,7 +21,7 @@ from hmmface_cli.config.section import (
     suggestion,
     validate,
 )
-from hmmface_cli.core.arrays import Floats, checked_rows
+from hmmface_cli.core.arrays import Floats, as_vectors
 from hmmface_cli.core.errors import naming
 from hmmface_cli.core.registry import Entry, entries, lookup, running_plugin
 from hmmface_cli.features.windows import Axis, Windows
@@ -215,7 +215,7 @@ def _extractor_calling(function: Callable[..., Any]) -> type[Extractor]:
             with running_plugin(self.settings.kind):
                 returned = function(windows, **options)
             with naming(f"the plug-in {self.settings.kind}, given {len(windows)} windows"):
-                return checked_rows(returned, len(windows), length)
+                return as_vectors(returned, len(windows), length)
 
     return FunctionExtractor
 

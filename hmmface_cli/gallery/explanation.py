@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmface_cli.core.arrays import Floats, Image, take
-from hmmface_cli.gallery.decisions import Match
-from hmmface_cli.gallery.face_model import FaceModel
+from hmmface_cli.gallery.gallery import Gallery
+from hmmface_cli.gallery.matches import Match
 from hmmface_cli.io.pixels import to_grey
 from hmmface_cli.recognizers.recognizer import Alignment
 
@@ -33,20 +33,21 @@ class Explanation(NamedTuple):
     gain: Gain
 
 
-def explain(model: FaceModel, image: Image, match: Match) -> Explanation:
-    """Explain the `match` that `model.identify` found for `image`."""
-    gallery, recognizer = model.gallery, model.gallery.recognizer
+def explain(gallery: Gallery, image: Image, match: Match) -> Explanation:
+    """Explain the `match` that `identify` found for the face in `image`, which is cut out."""
+    model, recognizer = gallery.model, gallery.model.recognizer
+    image = gallery.appearance.exposed(image) if gallery.appearance else image
     rivals = [model.people.index(candidate.person) for candidate in match.candidates[:2]]
     face, features = recognizer.prepare([image])[0], recognizer.extract([image])
-    scores = recognizer.score(gallery.shared, gallery.templates, features)[0]
-    best = [np.where(gallery.owners == rival, scores, -np.inf).argmax() for rival in rivals]
-    templates = [take(gallery.templates, np.array([index])) for index in best]
-    alignments = [recognizer.align(gallery.shared, template, features) for template in templates]
+    scores = recognizer.score(model.shared, model.templates, features)[0]
+    best = [np.where(model.owners == rival, scores, -np.inf).argmax() for rival in rivals]
+    templates = [take(model.templates, np.array([index])) for index in best]
+    alignments = [recognizer.align(model.shared, template, features) for template in templates]
     if alignments[0] is not None and alignments[0].face is not None:
         face = alignments[0].face
     # A fusion's alignment is one part's, which says nothing of the other parts' scores.
-    if alignments[0] is None or model.config.method == "fusion":
-        gain = Gain(to_grey(image), _by_covering(model, image, rivals), by_covering=True)
+    if alignments[0] is None or recognizer.config.method == "fusion":
+        gain = Gain(to_grey(image), _by_covering(gallery, image, rivals), by_covering=True)
     else:
         evidence = np.array([_spread(found, face) for found in alignments if found])
         gain = Gain(face, _lead(evidence), by_covering=False)
@@ -69,7 +70,7 @@ def _spread(alignment: Alignment, face: Floats) -> Floats:
     return pixels
 
 
-def _by_covering(model: FaceModel, image: Image, rivals: list[int]) -> Floats:
+def _by_covering(gallery: Gallery, image: Image, rivals: list[int]) -> Floats:
     """How much of the lead is lost when each patch is replaced by its mean."""
     cuts = [np.unique(np.linspace(0, side, PATCHES + 1, dtype=int)) for side in image.shape[:2]]
     down, across = (list(starmap(slice, pairwise(side))) for side in cuts)
@@ -77,7 +78,7 @@ def _by_covering(model: FaceModel, image: Image, rivals: list[int]) -> Floats:
     copies = [image.copy() for _ in patches]
     for copy, patch in zip(copies, patches, strict=True):
         copy[patch] = image[patch].mean(axis=(0, 1))
-    whole, *covered = _lead(model.score([image, *copies])[:, rivals].T)
+    whole, *covered = _lead(gallery.score([image, *copies])[:, rivals].T)
     pixels = np.zeros(image.shape[:2])
     for patch, lead in zip(patches, covered, strict=True):
         pixels[patch] = (whole - lead) / pixels[patch].size

@@ -37,3 +37,13 @@ def name_to_enroll(person: str, people: Sequence[str]) -> str:
 
 def _but_for_case(name: str, people: Sequence[str]) -> list[str]:
     return [own for own in people if normal(own).casefold() == name.casefold()]
+
+
+def check_distinct(people: Sequence[str]) -> None:
+    """Refuse two names that differ only in letter case, which are most likely one person."""
+    spellings: dict[str, str] = {}
+    for person in people:
+        if (other := spellings.setdefault(normal(person).casefold(), person)) != person:
+            raise InputError(
+                f"{other} and {person} differ only in letter case; merge them, or rename one"
+            )

@@ -1,5 +1,6 @@
 """Read the frames of a video or an animated picture, one at a time."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,6 +12,7 @@ from hmmface_cli.core.arrays import Image
 from hmmface_cli.core.errors import InputError, naming
 from hmmface_cli.core.files import read_file
 from hmmface_cli.io.decoding import count_frames, decode_frames
+from hmmface_cli.io.folders import folder_entries, image_files, is_image, natural_order
 from hmmface_cli.io.images import SIGNATURE_BYTES, has_image_suffix, image_format, read_image
 from hmmface_cli.io.pixels import check_size, in_channels, turned
 
@@ -22,6 +24,7 @@ DEFAULT_SECONDS = 1 / 25
 MOST_MISSING = 0.5
 """In seconds: a video that ends earlier than its header says by more than this was cut short."""
 
+_VIDEO_NAME = re.compile(r"[^.].*\.(3gp|avi|flv|m2?ts|m4v|mkv|mov|mp4|mpe?g|ogv|webm|wmv)", re.I)
 _ANIMATED = ("GIF", "PNG", "WebP", "TIFF", "AVIF")
 # Only formats that hold their own frames: a playlist would have FFmpeg open what it names.
 _CONTAINERS = (
@@ -45,6 +48,18 @@ def is_clip(path: str) -> bool:
     if kind is None:
         return bool(head) and not has_image_suffix(path)
     return kind in _ANIMATED and count_frames(read_file(path)) > 1
+
+
+def pictures_and_clips(paths: Iterable[str]) -> list[str]:
+    """As `image_files`, with the videos of each folder after its images."""
+    files = []
+    for path in paths:
+        entries = folder_entries(path) if Path(path).is_dir() else []
+        clips = [entry.address for entry in entries if _VIDEO_NAME.fullmatch(entry.parts[-1])]
+        if not clips or any(map(is_image, entries)):
+            files += image_files(path)
+        files += sorted(clips, key=natural_order)
+    return files
 
 
 def read_frames(path: str | Path) -> Iterator[Frame]:

@@ -12,6 +12,8 @@ from hmmface_cli.io.pixels import to_grey
 from hmmface_cli.preprocessing.filters import equalize, jpeg, minimum
 from hmmface_cli.preprocessing.lighting import normalize_lighting
 from hmmface_cli.preprocessing.resizing import resize
+from hmmface_cli.segmentation.head import find_head
+from hmmface_cli.segmentation.window import part_of
 
 FILTERS: dict[str, Callable[[Floats], Floats]] = {
     "minimum": minimum,
@@ -22,6 +24,21 @@ FILTERS: dict[str, Callable[[Floats], Floats]] = {
 
 PIXELS_AT_ONCE = 1 << 17
 """Few enough to stay in the processor's cache from one step to the next."""
+
+MARGIN, LIFT = 1.25, 0.2
+"""From the face's ellipse to a box that also holds the hair and ears, which tell people apart."""
+
+
+def cropped(image: Image, config: ImageConfig) -> Image:
+    """Return the head in an image, if `image.crop` is `head` and it has one, or else the image.
+
+    For `face` and `auto` see `faces.py`, which cuts from the files before any method sees them.
+    """
+    head = find_head(image) if config.crop == "head" else None
+    if head is None:
+        return image
+    box = head.ellipse.grown(MARGIN).mapped((1, 1), (0, -LIFT * head.ellipse.radius_y))
+    return part_of(image, box)[0]
 
 
 def prepare(images: Sequence[Image], config: ImageConfig) -> Floats:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from hmmface_cli.core.arrays import Integers, bytes_in, leaves, map_trees, take
+from hmmface_cli.core.arrays import Integers, bytes_in, check_rows, leaves, map_trees, take
 from hmmface_cli.core.clock import set_working_clock, working_clock
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import one_blas_thread, parallel_map
@@ -43,6 +43,7 @@ class FeatureCache:
         self._recognizer, self._inputs = recognizer, inputs
         needed = np.arange(len(inputs)) if needed is None else needed
         self._first = recognizer.extract([inputs[needed[0]]])
+        check_rows(self._first, 1, f"{recognizer.config.method}: extract")
         self.bytes_per_image = bytes_in(self._first)
         self.seconds_per_image = 0.0
         """The time that `take` saves for each image, which timings add back."""

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from hmmface_cli.core.arrays import Floats, Integers, concatenate, take
+from hmmface_cli.core.arrays import Floats, Integers, check_rows, concatenate, take
+from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import one_blas_thread, parallel_map
 from hmmface_cli.core.indices import chunks
 from hmmface_cli.datasets.dataset import Dataset, Split
@@ -37,11 +38,25 @@ class Model:
         def score_chunk(chunk: slice) -> None:
             features = cache.take(indices[chunk])
             by_template = self.recognizer.score(self.shared, self.templates, features)
-            scores[chunk] = best_by_owner(by_template, self.owners)
+            scores[chunk] = best_by_owner(
+                self._checked(by_template, len(scores[chunk])), self.owners
+            )
 
         size = min(PROBES_AT_ONCE, CHUNK_BYTES // cache.bytes_per_image)
         list(parallel_map(score_chunk, chunks(len(indices), size), jobs, "Scoring"))
         return scores
+
+    def _checked(self, scores: Any, probes: int) -> Floats:
+        method, expected = self.recognizer.config.method, (probes, len(self.owners))
+        matrix: Floats = np.asarray(scores)
+        if matrix.shape != expected or matrix.dtype.kind not in "biuf":
+            raise InputError(
+                f"{method}: score returned the shape {matrix.shape} of {matrix.dtype}, and not"
+                f" numbers for {expected[0]} probes by {expected[1]} templates"
+            )
+        if np.isnan(matrix).any():
+            raise InputError(f"{method}: score returned NaN")
+        return matrix
 
     def joined(self, other: "Model") -> "Model":
         """With the templates of another model that has the same shared part."""
@@ -107,7 +122,9 @@ def enroll(
     def enroll_chunk(people: slice) -> tuple[Any, Integers]:
         images = gallery[bounds[people.start] : bounds[people.stop]]
         samples = _samples(cache, dataset, images)
-        return recognizer.enroll(shared, samples), recognizer.owners(samples) + people.start
+        templates, owners = recognizer.enroll(shared, samples), recognizer.owners(samples)
+        check_rows(templates, len(owners), f"{recognizer.config.method}: enroll")
+        return templates, owners + people.start
 
     bytes_per_person = cache.bytes_per_image * len(gallery) // len(labels)
     size = min(PEOPLE_AT_ONCE, CHUNK_BYTES // bytes_per_person)

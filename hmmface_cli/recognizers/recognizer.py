@@ -11,11 +11,11 @@ import numpy as np
 from hmmface_cli.config.base import Config
 from hmmface_cli.config.image import ImageConfig
 from hmmface_cli.config.presets import register_name
-from hmmface_cli.core.arrays import STORED_TYPES, Floats, Image, Integers, stored
+from hmmface_cli.core.arrays import STORED_TYPES, Booleans, Floats, Image, Integers, stored
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.registry import Entry, lookup
 from hmmface_cli.datasets.dataset import Dataset
-from hmmface_cli.preprocessing.preparation import prepare
+from hmmface_cli.preprocessing.preparation import cropped, prepare
 from hmmface_cli.recognizers.samples import Features, Samples
 
 MEMORY_BUDGET = 256 << 20
@@ -127,6 +127,15 @@ class Recognizer(ABC, Generic[ConfigT, SharedT, TemplatesT]):
     def score(self, shared: SharedT, templates: TemplatesT, probes: Features) -> Floats:
         """Return (probes, templates), higher for more alike. No probe may affect another's row."""
 
+    def forget(
+        self, shared: SharedT, templates: TemplatesT, forgotten: Booleans
+    ) -> tuple[SharedT, TemplatesT]:
+        """Rebuild what singles out the owner of some templates, in a model that has no faces.
+
+        That is one of format 1. Any other is trained again.
+        """
+        return shared, templates
+
     def align(self, shared: SharedT, template: TemplatesT, probe: Features) -> "Alignment | None":
         """Return how one probe lines up with one template, if the method has states."""
         return None
@@ -204,8 +213,4 @@ def _store_named_tuples(method: str, entry: Entry) -> None:
 
 def cropped_and_prepared(images: Sequence[Image], config: ImageConfig) -> Floats:
     """Return `prepare` of the images, or of their heads."""
-    if config.crop == "head":
-        from hmmface_cli.preprocessing.crop import crop_head
-
-        images = [crop_head(image) for image in images]
-    return prepare(images, config)
+    return prepare([cropped(image, config) for image in images], config)

@@ -1,6 +1,7 @@
 """Whether `--out` may write to a place, and what is there from an earlier run."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,6 +25,22 @@ def check_new(paths: Iterable[Path], *, force: bool) -> None:
     for path in paths:
         if not force and path.exists():
             raise InputError(f"{path}: exists already; add --force to replace it")
+
+
+def picture_paths(files: Sequence[str], folder: Path, suffix: str, *, force: bool) -> list[Path]:
+    """Return a place for a picture of each file: its own name, with its extension if two clash."""
+    check_writable(folder / DOCUMENT)
+    sources = [Path(os.path.normpath(Path(file).absolute())) for file in files]
+    root = os.path.commonpath([source.parent for source in sources])
+    paths = [folder / source.relative_to(root).with_suffix(suffix) for source in sources]
+    if len({str(path).casefold() for path in paths}) < len(set(sources)):
+        paths = [folder / f"{source.relative_to(root)}{suffix}" for source in sources]
+    inputs = {source.resolve() for source in sources}
+    for path in paths:
+        if path.resolve() in inputs:
+            raise InputError(f"{path}: this is an input; choose another folder for --out")
+    check_new(paths, force=force)
+    return paths
 
 
 def listed_files(folder: Path) -> set[str]:

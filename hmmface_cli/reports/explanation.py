@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from hmmface_cli.core.arrays import Floats, Image
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.files import check_writable, replacing
-from hmmface_cli.gallery.decisions import Match
 from hmmface_cli.gallery.explanation import Explanation, Gain
+from hmmface_cli.gallery.matches import Match
 from hmmface_cli.recognizers.recognizer import Alignment
 from hmmface_cli.reports.matches import SCORE, SYNTHETIC_MODEL, decision
 from hmmface_cli.reports.render.plots import COLOURS, short, styled, wrapped

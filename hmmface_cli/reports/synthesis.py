@@ -1,6 +1,5 @@
 """The pictures that a model synthesises, as files."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,14 +7,13 @@ import numpy as np
 
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import Progress
-from hmmface_cli.core.files import check_writable, replacing
+from hmmface_cli.core.files import replacing
 from hmmface_cli.core.indices import chunks
-from hmmface_cli.core.outputs import DOCUMENT
 from hmmface_cli.io.images import read_image, write_image
 from hmmface_cli.recognizers.cross.synthesis import CrossSynthesis
 from hmmface_cli.recognizers.feature_cache import IMAGES_AT_ONCE
 from hmmface_cli.recognizers.model import Model
-from hmmface_cli.reports.destinations import check_new
+from hmmface_cli.reports.destinations import picture_paths
 
 NARROW_RANGE = 32
 """Grey levels of the mean face, below which pictures are saved in 16 bits."""
@@ -37,7 +35,7 @@ def save_syntheses(
     if model.shared.transformation is None:
         raise InputError("the model was trained on one modality; train it on a paired database")
     files = list(dict.fromkeys(files))
-    paths = _destinations(files, folder, force)
+    paths = picture_paths(files, folder, ".png", force=force)
     # A depth map or a thermal image may use so little of its range that 8 bits would be flat.
     narrow = np.ptp(model.shared.transformation.target.mean) < NARROW_RANGE
     scale, depth = (257, np.uint16) if narrow else (1, np.uint8)
@@ -49,19 +47,3 @@ def save_syntheses(
                 write_image(file, (scale * picture).round().astype(depth))
         progress(chunk.stop, len(files))
     return dict(zip(files, paths, strict=True))
-
-
-def _destinations(files: Sequence[str], folder: Path, force: bool) -> list[Path]:
-    """The files' own names and subfolders, with their extensions kept if two would clash."""
-    check_writable(folder / DOCUMENT)
-    sources = [Path(os.path.normpath(Path(file).absolute())) for file in files]
-    root = os.path.commonpath([source.parent for source in sources])
-    paths = [folder / source.relative_to(root).with_suffix(".png") for source in sources]
-    if len({str(path).casefold() for path in paths}) < len(paths):
-        paths = [folder / f"{source.relative_to(root)}.png" for source in sources]
-    inputs = {source.resolve() for source in sources}
-    for path in paths:
-        if path.resolve() in inputs:
-            raise InputError(f"{path}: this is an input; choose another folder for --out")
-    check_new(paths, force=force)
-    return paths

@@ -6,6 +6,8 @@ import numpy as np
 import PIL.Image
 import pytest
 from sklearn.base import clone, is_classifier
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -56,7 +58,8 @@ def test_parameters_survive_cloning_and_pickling(dataset):
     classifier = FaceClassifier("paper", model__states=3)
     assert is_classifier(classifier)
     copy = clone(classifier).set_params(**{"blocks.overlap": 2}).fit(dataset.images, dataset.labels)
-    assert classifier.get_params() == {"config": "paper", "jobs": 1, "model__states": 3}
+    assert classifier.get_params() == {"config": "paper", "jobs": None, "model__states": 3}
+    assert (classifier.config, classifier.model__states) == ("paper", 3)
     assert (copy.model_.config.model.states, copy.model_.config.blocks.overlap) == (3, 2)
     np.testing.assert_array_equal(
         pickle.loads(pickle.dumps(copy)).predict(dataset.images), copy.predict(dataset.images)
@@ -102,15 +105,28 @@ def test_every_form_of_the_images_gives_the_same_scores(dataset, tmp_path):
         np.testing.assert_array_equal(scores, expected)
 
 
+@pytest.mark.parametrize("preset", ["paper", "lbph"])
+def test_probabilities_follow_the_scores_and_are_about_right(orl, preset):
+    images, seen = np.array(orl.images), np.arange(400) % 10 < 4
+    classifier = FaceClassifier(preset).fit(images[seen], orl.labels[seen])
+    shares, truth = classifier.predict_proba(images[~seen]), orl.labels[~seen]
+    np.testing.assert_allclose(shares.sum(axis=1), 1)
+    np.testing.assert_array_equal(shares.argmax(axis=1), classifier.predict(images[~seen]))
+    accuracy = np.mean(shares.argmax(axis=1) == truth)
+    assert shares.max(axis=1).mean() == pytest.approx(accuracy, abs=0.15)
+    assert log_loss(truth, shares) < 0.8
+
+
 def test_misuse_is_named(dataset):
-    with pytest.raises(InputError, match="not fitted"):
+    with pytest.raises(NotFittedError, match="not fitted") as raised:
         FaceClassifier().predict(dataset.images)
+    assert isinstance(raised.value, InputError)
     with pytest.raises(InputError, match="did you mean states"):
         FaceClassifier(model__state=3).fit(dataset.images, dataset.labels)
     with pytest.raises(InputError, match="44 images came with 3 labels"):
         FaceClassifier().fit(dataset.images, [1, 2, 3])
     with pytest.raises(InputError, match="jobs should be"):
-        FaceClassifier(jobs=None).fit(dataset.images, dataset.labels)
+        FaceClassifier(jobs=0).fit(dataset.images, dataset.labels)
     with pytest.raises(InputError, match="dataset__shape"):
         FaceClassifier().fit(np.zeros((2, 1200)), [1, 2])
 

@@ -1,12 +1,14 @@
 """train, identify, verify, enroll, forget and explain, from the command line."""
 
 import json
+import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import PIL.Image
 import pytest
 
-from hmmface_cli import load_model
+from hmmface_cli import InputError, load_model, train
 from tests.models.make import faces
 
 ODD_NAMES = ("=1+1", "<b>x", "[red]", "a_b%", "$x^$", "李:smile:")
@@ -30,7 +32,7 @@ def model(hmmface, people, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     save_faces("known", people[0])
     save_faces("new", people[1])
-    assert hmmface("train", "--db", "known", "-o", "model").status == 0
+    assert hmmface("train", "--db", "known", "-o", "model", "-c", "paper").status == 0
     return Path("model")
 
 
@@ -63,7 +65,7 @@ def test_identify_takes_files_and_folders_and_rejects_strangers(hmmface, model):
     for option in (["--closed-set"], ["--threshold", "-1000"]):
         assert hmmface("identify", model, "new", "--json", *option).json["results"][0]["person"]
     table = hmmface("identify", model, "new", "known/p3", "--top", 2).out
-    assert "Named 3 of 6 images" in table and table.count("(stranger)") == 3
+    assert "Named 3 of 6 faces" in table and table.count("(stranger)") == 3
 
 
 def test_verify_answers_with_its_exit_status(hmmface, model):
@@ -84,9 +86,40 @@ def test_enroll_and_forget_keep_a_name_as_it_is(hmmface, model, name):
 
 
 def test_forget_says_when_something_stays(hmmface, model):
-    hmmface("enroll", model, "ada", "new")
-    assert hmmface("forget", model, "ada").err == ""
-    assert "train again" in hmmface("forget", model, "p1").err
+    assert hmmface("forget", model, "p1").err == ""
+    shutil.copy(Path(__file__).parents[1] / "models/format-1/paper.hmmface", model)
+    assert "format 1" in hmmface("forget", model, "p1").err
+
+
+def test_info_shows_the_people_the_preset_and_the_thresholds(hmmface, model):
+    hmmface("enroll", model, "[ada]", "new")
+    info = hmmface("info", model, "--json").json
+    match = hmmface("identify", model, "new/p1/1.png", "--json").json["results"][0]
+    newcomer = {"name": "[ada]", "images": 3, "newcomer": True, "threshold": match["threshold"]}
+    assert (info["preset"], len(info["people"]), info["gallery"][-1]) == ("paper", 13, newcomer)
+    assert all(text in hmmface("info", model).out for text in ("[ada]", "paper", "Threshold"))
+
+
+def test_a_path_is_trained_with_best_and_a_name_with_paper(hmmface, model):
+    assert hmmface("train", "--db", "new", "-o", model, "--json").json["preset"] == "best"
+    demo = "--db", "demo", "--set", "dataset.people=2"
+    assert hmmface("train", *demo, "-o", model, "--json").json["preset"] == "paper"
+
+
+def test_train_refuses_what_enroll_would(hmmface, model):
+    shutil.copy("known/p1/1.png", "known/p2/copy.png")
+    status, _, err = hmmface("train", "--db", "known", "-o", model)
+    assert (status, "p1/1.png" in err and "p2/copy.png" in err) == (2, True)
+    with pytest.raises(InputError, match="Ada and ada differ only in letter case"):
+        train(replace(faces(2, 2), people=("Ada", "ada"), named=False))
+
+
+def test_a_training_picture_saved_again_is_not_tested_as_unseen(hmmface, model):
+    for file in Path("known").glob("*/*.png"):
+        PIL.Image.open(file).save(file.with_suffix(".jpg"), quality=90)
+        file.unlink()
+    status, _, err = hmmface("eval", "--db", "known", "--model", model)
+    assert (status, "no probe is left" in err) == (2, True)
 
 
 def test_a_broken_image_is_named_and_changes_nothing(hmmface, model):
@@ -110,8 +143,11 @@ def test_enroll_notices_a_missing_name_and_another_persons_image(hmmface, model)
 
 def test_a_blank_image_is_called_so(hmmface, model):
     PIL.Image.new("RGB", (64, 48), "white").save("wall.jpg")
-    assert "(blank)" in hmmface("identify", model, "wall.jpg").out
-    assert hmmface("verify", model, "p1", "wall.jpg")[:2] == (1, "Rejected: wall.jpg is blank.\n")
+    assert "(no face)" in hmmface("identify", model, "wall.jpg").out
+    assert hmmface("verify", model, "p1", "wall.jpg")[:2] == (
+        1,
+        "Rejected: wall.jpg shows no face.\n",
+    )
 
 
 def test_a_place_that_cannot_be_written_to_is_refused_before_training(hmmface, model):
@@ -130,8 +166,8 @@ def test_train_loses_no_enrolment_and_no_other_file(hmmface, model):
     assert "ada" not in load_model(model).people
 
 
-def test_a_small_model_says_that_it_has_no_threshold(hmmface, model):
-    training = hmmface("train", "--db", "known", "-o", model, "--set", "dataset.people=2")
+def test_a_closed_set_model_says_that_it_has_no_threshold(hmmface, model):
+    training = hmmface("train", "--db", "known", "-o", model, "--closed-set")
     assert (training.status, "--closed-set" in training.err) == (0, True)
     refusal = hmmface("identify", model, "new")
     assert (refusal.status, "--threshold" in refusal.err) == (2, True)

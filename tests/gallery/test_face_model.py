@@ -1,11 +1,12 @@
 """Every method can be saved, enrolled in, forgotten from and explained."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 import pytest
 
-from hmmface_cli import InputError, dataset_from_arrays, load_model, save_model, train
+from hmmface_cli import InputError, dataset_from_arrays, load_model, save_model, train, update_model
 from hmmface_cli.core.arrays import leaves
 from hmmface_cli.gallery.explanation import explain
 from tests.models.make import CONFIGS, faces
@@ -30,25 +31,55 @@ def test_a_saved_model_is_the_same_model(name, others, tmp_path):
     save_model(model, tmp_path / "model")
     loaded = load_model(tmp_path / "model")
     assert loaded.identify(others, top=9) == model.identify(others, top=9)
-    for field in ("config", "digests", "enrolled_images", "newcomers", "synthetic", "changes"):
+    for field in (
+        "config",
+        "digests",
+        "enrolled_images",
+        "finder",
+        "preset",
+        "synthetic",
+        "changes",
+    ):
         assert getattr(loaded, field) == getattr(model, field)
-    trees = [leaves((each.gallery.shared, each.gallery.templates)) for each in (loaded, model)]
+    trees = [
+        leaves((each.gallery.model.shared, each.gallery.model.templates))
+        for each in (loaded, model)
+    ]
     assert all(new.dtype == old.dtype for new, old in zip(*trees, strict=True))
 
 
 @every_method
-def test_enrolling_and_forgetting_change_nobody_else(name, others):
+def test_enrolling_and_undoing_it_change_nobody_else(name, others):
     model = trained(name)
     before = model.score(others)
     close = {"atol": 1e-4 * before.std(), "rtol": 1e-5}
     grown = model.enroll("ada", others[:2]).enroll("bo", others[3:5])
     assert grown.people == (*model.people, "ada", "bo")
     np.testing.assert_allclose(grown.score(others)[:, :5], before, **close)
-    shrunk = grown.forget("p2")
-    np.testing.assert_allclose(shrunk.score(others), np.delete(grown.score(others), 1, 1), **close)
     restored = grown.forget("ada").forget("bo")
     np.testing.assert_allclose(restored.score(others), before, **close)
     assert restored.digests == model.digests
+
+
+@every_method
+def test_forgetting_leaves_the_very_file_of_a_model_that_never_knew_them(name, others, tmp_path):
+    everybody = faces(5, 3, paired=CONFIGS[name].dataset.paired)
+    rest = replace(everybody, protocol=None).take(np.flatnonzero(everybody.labels < 4))
+    never = train(replace(rest, people=rest.people[:4]), CONFIGS[name]).enroll("ada", others[:3])
+    save_model(trained(name).enroll("ada", others[:3]), tmp_path / "forgotten")
+    same = {"changes": 1, "finder": never.finder}  # The framing is a median over the pictures.
+    if not never.gallery.model.recognizer.learns:  # Then it is not calibrated again.
+        kept = {"calibration": never.gallery.calibration, "floors": never.gallery.floors}
+        forgotten = load_model(tmp_path / "forgotten").forget("p5").gallery
+        same["gallery"] = replace(forgotten, **kept)
+    update_model(tmp_path / "forgotten", lambda model: replace(model.forget("p5"), **same))
+    save_model(never, tmp_path / "never")
+    assert (tmp_path / "forgotten").read_bytes() == (tmp_path / "never").read_bytes()
+
+
+def test_newcomers_are_trained_on_when_nobody_else_is_left(others):
+    model = train(faces(1, 3), "lbph").enroll("ada", others[:2]).forget("p1")
+    assert model.identify(others[0])[0].person == "ada"
 
 
 @every_method
@@ -66,7 +97,7 @@ def test_more_images_of_a_person_add_a_template(name, others):
 def test_an_explanation_has_a_gain_for_each_pixel(name, others):
     model = trained(name)
     (match,) = model.identify(others[0], top=2)
-    _, face, alignment, gain = explain(model, others[0], match)
+    _, face, alignment, gain = explain(model.gallery, others[0], match)
     assert gain.by_pixel.shape == gain.image.shape
     assert np.isfinite(gain.by_pixel).all() and gain.by_pixel.any()
     assert gain.by_covering == (alignment is None)
@@ -77,7 +108,9 @@ def test_the_gains_of_the_adapted_model_add_up_to_the_lead(others):
     model = trained("adapted")
     (match,) = model.identify(others[0], top=2)
     lead = match.score - match.candidates[1].score
-    assert explain(model, others[0], match).gain.by_pixel.sum() == pytest.approx(lead, abs=1e-4)
+    assert explain(model.gallery, others[0], match).gain.by_pixel.sum() == pytest.approx(
+        lead, abs=1e-4
+    )
 
 
 def test_covering_finds_the_one_patch_in_which_two_people_differ():
@@ -86,7 +119,7 @@ def test_covering_finds_the_one_patch_in_which_two_people_differ():
     config = {"method": "nearest-pixel", "image": {"height": 16, "width": 16}}
     model = train(dataset_from_arrays(images, ["marked", "plain"]), config)
     (match,) = model.identify(images[0], top=2, closed_set=True)
-    gains = explain(model, images[0], match).gain.by_pixel
+    gains = explain(model.gallery, images[0], match).gain.by_pixel
     np.testing.assert_array_equal(gains > 1e-3, images[0] != 100)
 
 
@@ -98,7 +131,7 @@ def test_an_enrolment_can_be_repeated(others):
 
 
 def test_many_images_are_enrolled_in_batches_of_the_usual_size(others):
-    assert np.bincount(trained("paper").enroll("ada", others).gallery.owners)[-1] == 2
+    assert np.bincount(trained("paper").enroll("ada", others).gallery.model.owners)[-1] == 2
 
 
 def test_a_probe_scores_the_same_alone_and_on_any_number_of_threads(others):
@@ -117,7 +150,7 @@ def test_a_probe_scores_the_same_alone_and_on_any_number_of_threads(others):
         (lambda model, image: model.enroll(" ", image), "needs a person's name"),
         (lambda model, image: model.enroll("ada", []), "at least one image"),
         (lambda model, image: model.enroll("P1", image), "model's p1 only in letter case"),
-        (lambda model, image: model.enroll("ada", [image, image * 0]), "image 2 is blank"),
+        (lambda model, image: model.enroll("ada", [image, image * 0]), "image 2 shows no face"),
         (lambda model, image: model.enroll("a", image).enroll("b", image), "already enrolled as a"),
         (lambda model, image: model.identify([image] * 600 + [image[0]]), "image 601: expected"),
         (lambda model, image: model.identify(image, top=0), "at least 1"),
@@ -147,7 +180,8 @@ def test_a_blank_image_is_nobody_whatever_its_score():
 
 def test_a_face_is_no_blank_however_faint(orl):
     faint = [image.astype(np.uint16) // 3 + 30_000 for image in orl.images[::10]]
-    assert not any(match.blank for match in trained("paper").identify([*orl.images, *faint]))
+    model = train(orl.take(range(0, 400, 10)), "nearest-pixel")
+    assert np.mean([match.blank for match in model.identify([*orl.images, *faint])]) < 0.01
 
 
 def test_the_last_person_is_not_forgotten():

@@ -2,16 +2,18 @@ import io
 import json
 import os
 import zipfile
+from contextlib import suppress
 from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hmmface_cli import InputError, load_config, load_model, save_model, train
+from hmmface_cli import InputError, load_config, load_model, save_model, train, update_model
 from hmmface_cli.core.stored_trees import read_tree, write_tree
-from hmmface_cli.gallery.model_file import MANIFEST
+from hmmface_cli.gallery.model_file import MANIFEST, _seal
 from tests.models.make import CONFIGS, faces
 
 
@@ -54,7 +56,7 @@ def test_the_same_training_gives_the_same_bytes(saved, tmp_path):
 def test_numpy_reads_every_array_without_pickle(saved):
     with np.load(saved, allow_pickle=False) as members:
         assert members["owners"].tolist() == [0, 1, 2, 3, 4]
-        assert all(members[name].dtype.kind in "biuf" for name in members if name != MANIFEST)
+        assert all(members[name].dtype.kind in "biufU" for name in members if name != MANIFEST)
 
 
 @given(st.floats(0, 1, exclude_max=True))
@@ -80,6 +82,44 @@ def test_a_changed_bit_is_refused_or_harmless(saved, random):
         assert path.read_bytes() == saved.read_bytes()
 
 
+ALTERATIONS = [
+    lambda array: array[:-1],
+    lambda array: array[..., :-1],
+    lambda array: array[..., :0],
+    lambda array: np.concatenate([array, array], axis=-1),
+    lambda array: array.ravel(),
+    lambda array: array[None],
+    lambda array: array.astype(np.float64),
+    lambda array: array.astype(np.int8),
+    lambda array: np.full_like(array, 0),
+    lambda array: np.full(array.shape, -(10**6)).astype(array.dtype),
+    lambda array: np.full(array.shape, 10**9).astype(array.dtype),
+    lambda array: np.full(array.shape, np.nan).astype(array.dtype),
+]
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@settings(max_examples=int(os.environ.get("EXAMPLES", 150)))
+@given(st.randoms(use_true_random=False))
+def test_an_altered_array_gives_an_answer_or_one_error(saved, random):
+    stored = sorted(Path(__file__).parents[1].glob("models/format-*/*.hmmface"))
+    path, probes = saved.with_name("altered"), faces(1, 2, seed=1).images
+    with zipfile.ZipFile(random.choice(stored)) as old, zipfile.ZipFile(path, "w") as new:
+        chosen = random.choice([name for name in old.namelist() if name != MANIFEST])
+        for name in old.namelist():
+            content = io.BytesIO(old.read(name))
+            with suppress(IndexError, ValueError):
+                if name == chosen:
+                    altered = random.choice(ALTERATIONS)(np.load(content))
+                    np.save(content := io.BytesIO(), altered)
+            new.writestr(name, content.getvalue())
+        new.comment = _seal(new)
+    with suppress(InputError):
+        assert len(load_model(path).identify(probes)) == 2
+        changed = update_model(path, lambda model: model.enroll("ada", probes).forget("p1"))
+        assert "ada" in changed.people
+
+
 def test_a_damaged_array_header_is_never_parsed(saved, tmp_path):
     content = saved.read_bytes()
     header = content.index(b"{'descr'", content.index(b"templates/emissions/probabilities.npy"))
@@ -89,8 +129,8 @@ def test_a_damaged_array_header_is_never_parsed(saved, tmp_path):
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved, tmp_path):
-    with pytest.raises(InputError, match=r"format 2 is newer.*upgrade"):
-        load_model(rewritten(saved, tmp_path / "new", with_manifest(version=2, trees="anything")))
+    with pytest.raises(InputError, match=r"format 3 is newer.*upgrade"):
+        load_model(rewritten(saved, tmp_path / "new", with_manifest(version=3, trees="anything")))
 
 
 def test_an_edited_or_compressed_file_is_refused(saved, tmp_path):
@@ -119,7 +159,7 @@ def test_a_forgotten_name_leaves_the_file(saved, tmp_path):
     model = load_model(saved).enroll("Ada Lovelace", faces(1, 1, seed=1).images)
     save_model(model.forget("Ada Lovelace"), tmp_path / "model")
     content = (tmp_path / "model").read_bytes()
-    assert b"Ada" not in content
+    assert b"Ada" not in content and "Ada".encode("utf-32-le") not in content
     assert model.enrolled_images["Ada Lovelace"][0].encode() not in content
 
 

@@ -6,6 +6,7 @@ The probes are kept with the models, so that a change to `demo` changes no answe
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,12 @@ CONFIGS = {
         gabor={"wavelengths": [4], "orientations": 4},
         model={"super_states": 3, "states": 3},
     ),
+    "wild": small(
+        "wild",
+        64,
+        descriptors={"cells": [3], "step": 4, "components": 4},
+        pooling={"rows": 2, "columns": 1, "gaussians": 2, "components": 4},
+    ),
     "nearest-pixel": small("nearest-pixel", 8),
     "eigenfaces": small("eigenfaces", 8, components=6),
     "fisherfaces": small("fisherfaces", 8),
@@ -51,6 +58,10 @@ CONFIGS = {
 
 def faces(people, images, **settings):
     return hmmface.load_dataset("demo", people=people, images=images, **settings)
+
+
+def shrunk(images):
+    return list(resize(np.array(images), 32, 32, "box").round().astype(np.uint8))
 
 
 def answers(model, probes):
@@ -68,11 +79,12 @@ def main():
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir()
     everybody = faces(8, 3)
-    probes = resize(np.array(everybody.images[::4]), 32, 32, "box").round().astype(np.uint8)
+    probes = np.array(shrunk(everybody.images[::4]))
     np.save(folder / "probes.npy", probes)
     for name, config in CONFIGS.items():
-        model = hmmface.train(faces(5, 2, paired=config.dataset.paired), config)
-        model = model.enroll("p6", everybody.images[15:17])
+        people = faces(5, 2, paired=config.dataset.paired)
+        model = hmmface.train(replace(people, images=shrunk(people.images), sources=None), config)
+        model = model.enroll("p6", shrunk(everybody.images[15:17]))
         hmmface.save_model(model, folder / f"{name}.hmmface")
         (folder / f"{name}.json").write_text(json.dumps(answers(model, probes)) + "\n")
     for lock in folder.glob(".*.lock"):

@@ -26,6 +26,8 @@ def test_a_stored_model_gives_the_same_answers(path):
 
 def test_every_method_has_a_stored_model():
     assert {config.method for config in CONFIGS.values()} == {
-        name for name, entry in entries("method").items() if entry.built_in
+        name
+        for name, entry in entries("method").items()
+        if entry.built_in and entry.implementation.reads_pixels
     }
     assert {path.stem for path in FOLDER.glob(f"format-{FORMAT_VERSION}/*.hmmface")} == set(CONFIGS)

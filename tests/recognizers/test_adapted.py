@@ -26,7 +26,7 @@ def model(bench):
 
 
 def test_the_preset_states_the_defaults():
-    assert load_config("best") == load_config({"method": "adapted"})
+    assert load_config("best") == load_config({"method": "adapted", "image": {"crop": "auto"}})
 
 
 @pytest.mark.parametrize(("each", "least"), [(1, 0.88), (2, 0.95), (5, 0.995)])

@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hmmface_cli.config.image import ImageConfig
 from hmmface_cli.config.segmentation import ColourSpace, HeadConfig
 from hmmface_cli.io.pixels import to_grey
-from hmmface_cli.preprocessing.crop import crop_head
+from hmmface_cli.preprocessing.preparation import cropped
 from hmmface_cli.segmentation.head import find_head
 from hmmface_cli.segmentation.head_tracking import HeadTracker
 from hmmface_cli.segmentation.templates import Ellipse
@@ -15,6 +16,10 @@ from tests.segmentation import cases
 from tests.segmentation.drawing import FACE_HEIGHT, SKIN_TONES, clutter, draw_head, photograph
 
 SHAPE = 180, 240
+
+
+def crop_head(image):
+    return cropped(image, ImageConfig(crop="head"))
 
 
 def portrait(x=150, y=80, radius=36, *, wall=None, skin=SKIN_TONES[1], seed=1):

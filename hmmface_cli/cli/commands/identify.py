@@ -1,27 +1,44 @@
 """`hmmface identify`"""
 
-from hmmface_cli.cli import console, model_options, options
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from hmmface_cli.cli import console, models, options
 from hmmface_cli.cli.app import app
 from hmmface_cli.core.executor import ALL_CORES
+from hmmface_cli.gallery.model_file import load_model
+from hmmface_cli.io.video import pictures_and_clips
+from hmmface_cli.reports.destinations import picture_paths
+from hmmface_cli.reports.matches import matches_document, matches_table
 
 
-@app.command(epilog="Example: hmmface identify faces.hmmface new-photos --top 3")
+@app.command(epilog="Example: hmmface identify faces.hmmface new-photos --out named")
 def identify(
-    model_file: model_options.ModelFile,
-    images: model_options.Images,
-    top: model_options.Top = 1,
-    false_accept_rate: model_options.FalseAcceptRate = None,
-    threshold: model_options.Threshold = None,
-    closed_set: model_options.ClosedSet = False,
+    model_file: models.ModelFile,
+    images: models.Images,
+    top: models.Top = 1,
+    false_accept_rate: models.FalseAcceptRate = None,
+    threshold: models.Threshold = None,
+    closed_set: models.ClosedSet = False,
+    out: Annotated[
+        Path | None,
+        Option(
+            "--out",
+            "-o",
+            parser=options.destination,
+            metavar="DIR",
+            help="Write copies here, with each face boxed and named.",
+        ),
+    ] = None,
+    force: options.Force = False,
     jobs: options.Jobs = ALL_CORES,
     as_json: options.Json = False,
 ) -> None:
-    """Name the person in each image, or call them a stranger."""
-    from hmmface_cli.gallery.model_file import load_model
-    from hmmface_cli.io.folders import image_files
-    from hmmface_cli.reports.matches import matches_document, matches_table
-
-    model, files = load_model(model_file), image_files(images)
+    """Name each face in pictures and clips, or call it unknown."""
+    model, files = load_model(model_file), pictures_and_clips(images)
+    copies = picture_paths(files, out, ".jpg", force=force) if out else []
     with console.progress("Identifying") as progress:
         matches = model.identify(
             files,
@@ -32,6 +49,10 @@ def identify(
             jobs=jobs,
             progress=progress,
         )
+    if copies:
+        from hmmface_cli.reports.annotation import write_annotated  # It loads Matplotlib.
+
+        write_annotated(files, matches, copies)
     if as_json:
         console.print_json(matches_document(model, files, matches))
     else:

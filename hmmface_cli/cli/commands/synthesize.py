@@ -36,7 +36,7 @@ def synthesize_command(
 
     saved, files = load_model(model), image_files(images)
     with console.progress("Pictures") as progress:
-        pictures = save_syntheses(saved.gallery, files, out, force=force, progress=progress)
+        pictures = save_syntheses(saved.gallery.model, files, out, force=force, progress=progress)
     if as_json:
         results = [{"file": file, "picture": str(path)} for file, path in pictures.items()]
         console.print_json({"results": results, "synthetic": saved.synthetic})

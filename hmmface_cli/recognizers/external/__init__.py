@@ -1,0 +1,1 @@
+"""Methods whose vectors or scores come from elsewhere: a plug-in's function, or a file."""
