@@ -63,7 +63,7 @@ def find_layout(
     remedy = f"; if they do lie as you say, set dataset.order={other.order}"
     raise InputError(
         f"dataset.shape: the pixels show images of {seen.rows}x{seen.columns} (rows x columns), "
-        f"not {shape[0]}x{shape[1]}{remedy if shape == other[:2] else ''}"
+        f"not {shape[0]}x{shape[1]}{remedy if shape == other[:2] and not order else ''}"
     )
 
 

@@ -24,7 +24,7 @@ MAX_VALUES = 500_000_000
 FEWEST_PIXELS = 64
 """A row of a CSV file that has this many numbers is an image."""
 
-_NUMBER = re.compile(r"[-+]?[\d.,]*\d\.?([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 
 
 def read_arrays(file: BinaryIO, name: str) -> Arrays:
