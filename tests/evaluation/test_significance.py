@@ -32,8 +32,8 @@ def test_independent_errors_are_not_shrunk():
 
 @pytest.mark.parametrize("errors", [[("a", "b"), ("b", "a")], [("a", "z"), ("b", "z")]])
 def test_errors_with_one_cause_count_for_less(errors):
-    first = Counter({(f"{a}{n}", f"{b}{n}"): 20 for a, b in errors for n in range(5)})
-    assert 10 * sign_flip_test(np.full(10, 20)) < paired_test(first, Counter())[2]
+    first = Counter({(f"{a}{n}", f"{b}{n}"): 20 for a, b in errors for n in range(10)})
+    assert 10 * sign_flip_test(np.full(20, 20)) < paired_test(first, Counter())[2]
 
 
 def test_best_still_beats_paper_on_orl(data):
