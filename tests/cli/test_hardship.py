@@ -38,7 +38,7 @@ model_file.write_tree = paused
 
 EACH_UNDER_A_MEMORY_CAP = """
 import resource, sys
-import hmmface_cli.cli.experimenting, hmmface_cli.recognizers.hmm
+import hmmface_cli.api.evaluating, hmmface_cli.recognizers.markov.paper
 from hmmface_cli.cli.main import main
 
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()

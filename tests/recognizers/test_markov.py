@@ -88,7 +88,8 @@ def test_scores_do_not_depend_on_jobs_or_on_keeping_features(settings, monkeypat
 
     serial = scores(1)
     np.testing.assert_array_equal(scores(3), serial)
-    monkeypatch.setattr(Recognizer, "memory_budget", 0)
+    each = trained(settings, dataset, split)[1].bytes_per_image
+    monkeypatch.setattr(Recognizer, "memory_budget", each * len(split.background))
     np.testing.assert_allclose(scores(2), serial, rtol=1e-3, atol=1e-3)
 
 
