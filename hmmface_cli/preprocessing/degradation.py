@@ -76,6 +76,9 @@ def _rotated(planes: Floats, degrees: float) -> Floats:
     """Turn about the centre. The corners repeat the nearest edge."""
     _, rows, columns = planes.shape
     margin = math.ceil((math.hypot(rows, columns) - min(rows, columns)) / 2) + 2
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    turn, centre = np.array([[cos, -sin], [sin, cos]]), np.array([columns, rows]) / 2
+    source = np.column_stack([turn, centre + margin - turn @ centre]).ravel().tolist()
+    how = PIL.Image.Transform.AFFINE, source, PIL.Image.Resampling.BICUBIC
     pictures = (PIL.Image.fromarray(np.pad(plane, margin, "edge")) for plane in planes)
-    turned = np.array([each.rotate(degrees, PIL.Image.Resampling.BICUBIC) for each in pictures])
-    return turned[:, margin:-margin, margin:-margin]
+    return np.array([picture.transform((columns, rows), *how) for picture in pictures])
