@@ -3,8 +3,8 @@
 Each plans experiments and makes a report. `evaluation.trial.run_trial` does the work between.
 """
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, partial
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -114,7 +114,8 @@ def evaluate(
             (evaluation,) = session.evaluations(name, [experiment], metrics, strangers)
         return evaluation_report(name, evaluation, session.overheads)
 
-    return _results(session, report, metrics or strangers is not None)
+    metrics = metrics or strangers is not None
+    return Results(report(metrics), session, partial(report, True), metrics=metrics)
 
 
 def compare(
@@ -180,7 +181,8 @@ def compare(
         grid = {title: {name: next(found) for name in loaded} for title in experiments}
         return comparison_report(grid)
 
-    return _results(session, report, metrics or strangers is not None)
+    metrics = metrics or strangers is not None
+    return Results(report(metrics), session, partial(report, True), metrics=metrics)
 
 
 def sweep(
@@ -259,15 +261,7 @@ def sweep(
         best = experiment_for(swept.contests[0].winner.evaluation.config)
         return with_details(report, {"the winner": session.evaluations("Winner", [best], True)[0]})
 
-    return Results(report, session, cache(with_the_winner))
-
-
-def _results(session: Session, report: Callable[[bool], Report], metrics: bool) -> Results:
-    """Return the results, which measure any further metrics when they are saved."""
-    first = report(metrics)
-    if metrics:
-        return Results(first, session, metrics=True)
-    return Results(first, session, None if first.pictured else cache(partial(report, True)))
+    return Results(report, session, with_the_winner)
 
 
 def _split(split: str | None, overrides: Mapping[str, Any] | None) -> str | None:

@@ -87,7 +87,7 @@ class Results:
         folder = Path(folder).expanduser()
         own = self.report.journal is not None and self.report.journal.resolve() == folder.resolve()
         check_free(folder, force=force or own)
-        report = self._in_full() if self._in_full else self.report
+        report = self._complete
         report = self._signed(report._replace(journal=folder if own else None))
         return write_report(report, folder, force=force, inputs=self._session.inputs)
 
@@ -97,6 +97,10 @@ class Results:
     def _repr_html_(self) -> str:
         tables = (table._replace(synthetic=self.report.synthetic) for table in self.tables)
         return "\n".join(to_html_table(table.shortened(MOST_ROWS)) for table in tables)
+
+    @cached_property
+    def _complete(self) -> Report:
+        return self._in_full() if self._in_full and not self.report.pictured else self.report
 
     def _signed(self, report: Report) -> Report:
         """Add the overheads and the provenance to the document."""

@@ -50,8 +50,11 @@ def parallel_map(
 def _thread_map(
     work: Callable[[Item], Result], items: Sequence[Item], jobs: int
 ) -> Iterator[Result]:
-    with ThreadPoolExecutor(jobs) as threads:
+    threads = ThreadPoolExecutor(jobs)
+    try:
         yield from _in_order(threads, work, items, 2 * jobs)
+    finally:
+        threads.shutdown(cancel_futures=True)
 
 
 def process_map(
@@ -104,16 +107,12 @@ def _in_order(
         set_working_clock(before + seconds)
         return result
 
-    try:
-        for item in items:
-            pending.append(executor.submit(_timed, work, item))
-            if len(pending) > ahead:
-                yield oldest()
-        while pending:
+    for item in items:
+        pending.append(executor.submit(_timed, work, item))
+        if len(pending) > ahead:
             yield oldest()
-    finally:
-        for future in pending:
-            future.cancel()
+    while pending:
+        yield oldest()
 
 
 def _timed(work: Callable[[Item], Result], item: Item) -> tuple[Result, float]:

@@ -154,15 +154,19 @@ class Worker:
         return Worker, (self._experiments,)
 
     def __call__(self, tasks: Sequence[Task]) -> list[tuple[Task, TaskResult]]:
-        return [(task, self._result(*task)) for task in tasks]
-
-    def _result(self, index: int, number: int) -> TaskResult:
-        try:
-            return _run(self._experiments[index], self.evaluator(index), number, self._jobs_each)
-        except InputError as error:
-            return str(error)
+        results: list[tuple[Task, TaskResult]] = []
+        for index, number in tasks:
+            try:
+                trial = _run(
+                    self._experiments[index], self.evaluator(index), number, self._jobs_each
+                )
+                results.append(((index, number), trial))
+            except InputError as error:
+                results.append(((index, number), str(error)))
+        return results
 
     def evaluator(self, index: int) -> Evaluator:
+        """Return an experiment's evaluator, which the first thread to ask prepares."""
         with self._lock:
             if index not in self._latest:
                 if len(self._latest) > 1:

@@ -1,6 +1,7 @@
 """One trial: extract features, fit, enrol, score and measure.
 
-`eval`, `compare`, `sweep`, `reproduce` and calibration all run `run_trial`.
+`eval`, `compare`, `sweep`, `reproduce` and calibration all run `run_trial`. The steps that it calls
+are the methods of a `Recognizer`; those of the paper are in `recognizers/markov/paper.py`.
 """
 
 from collections.abc import Callable
