@@ -4,6 +4,7 @@ Calibration knows only pictures like those. A score says little about any other 
 bare wall, a much darker face or one from a very different camera.
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,10 +23,12 @@ LEAST_SHAPE = 0.07
 LEAST_LIKENESS = 0.3
 """Gratings and noise correlate less than this with a mean face."""
 
-USUAL_DISTANCE = 2.2
-"""From a face to the mean of other people's, in the databases that we measured."""
+USUAL_DISTANCES = np.array([2.2, 0.6])
+"""In edges and in shading, from a face to the mean of many, in the databases that we measured."""
+WEIGHTS = np.array([1, 0.6])
+"""Shading varies more than edges do among the people of one database."""
 
-EXPOSURE_MARGIN = 1.2
+EXPOSURE_MARGIN = 1.03
 """How many times darker or brighter than every training face a probe may be, and stay as it is."""
 
 
@@ -33,8 +36,10 @@ EXPOSURE_MARGIN = 1.2
 class Appearance(NamedTuple):
     mean_face: Floats
     """(rows, columns, bins): the mean histograms of edge orientations."""
-    usual_distance: Floats
-    """From one person's histograms to the mean of the others'."""
+    mean_shading: Floats
+    """(values,): the mean of coarse thumbnails, each at one brightness and contrast."""
+    usual_distances: Floats
+    """From those two means to the face of somebody who is not in them."""
     least_likeness: Floats
     """The correlation with the mean face below which a picture is no face."""
     brightness: Floats
@@ -42,24 +47,28 @@ class Appearance(NamedTuple):
 
     @staticmethod
     def of(faces: Sequence[Image], labels: Integers) -> "Appearance":
-        edges = _edges(faces)
-        mean_face = edges.mean(axis=0)
-        # A person's own faces pull the mean towards them, by their share of all the faces.
-        others = 1 - np.bincount(labels)[labels] / len(labels)
-        distances = _distances(edges, mean_face)[others > 0] / others[others > 0]
-        people = len(np.unique(labels)) - 1
-        usual = (people * distances.sum() / max(len(distances), 1) + USUAL_DISTANCE) / (people + 1)
+        edges, shading = _measured(faces)
+        mean_face, mean_shading = edges.mean(axis=0), shading.mean(axis=0)
+        people = len(np.unique(labels))
+        usual = USUAL_DISTANCES * math.sqrt(1 + 1 / people)
+        if people > 1:
+            # A person's own faces pull the means towards them, by their share of all the faces.
+            others = 1 - np.bincount(labels)[labels] / len(labels)
+            distances = _distances(edges - mean_face, shading - mean_shading) / others[:, None]
+            usual += (distances.mean(axis=0) - usual) * (people - 1) / people
         least = min(0.45 * np.median(_likeness(edges, mean_face)), LEAST_LIKENESS)
         brightness = np.quantile([_sample(face).mean() for face in faces], [0, 0.5, 1])
-        return Appearance(mean_face, np.array(usual), np.array(least), brightness)
+        return Appearance(mean_face, mean_shading, usual, np.array(least), brightness)
 
-    def novelty(self, faces: Sequence[Image]) -> float:
-        """Return how far one person's faces lie from the mean face: 1 for the usual person."""
-        return float(_distances(_edges(faces), self.mean_face).mean() / self.usual_distance)
+    def compare(self, images: Sequence[Image]) -> tuple[Booleans, Floats]:
+        """Return whether each image's edges run roughly as a face's do, and its novelty.
 
-    def are_faces(self, images: Sequence[Image]) -> Booleans:
-        """Return whether the edges of each image run roughly as a face's do."""
-        return _likeness(_edges(images), self.mean_face) >= self.least_likeness
+        Novelty is the distance from the mean face, which is 1 for the usual new person.
+        """
+        edges, shading = _measured(images)
+        distances = _distances(edges - self.mean_face, shading - self.mean_shading)
+        novelty = (WEIGHTS * distances / self.usual_distances).max(axis=1)
+        return _likeness(edges, self.mean_face) >= self.least_likeness, novelty
 
     def exposed(self, face: Image) -> Image:
         """Return a face at the usual brightness if it is outside the range of the training faces.
@@ -86,14 +95,16 @@ def _sample(image: Image) -> Image:
     return to_grey(image[:: len(image) // 32 + 1, :: image.shape[1] // 32 + 1])
 
 
-def _edges(faces: Sequence[Image]) -> Floats:
+def _measured(faces: Sequence[Image]) -> tuple[Floats, Floats]:
+    """Return each face's histograms of edges, and its shading."""
     thumbnails = prepare(faces, ImageConfig(height=32, width=32))
-    return orientation_histograms(thumbnails, OrientationsConfig())
+    coarse = flattened(thumbnails.reshape(-1, 8, 4, 8, 4).mean(axis=(2, 4)))
+    shading = unit_length(coarse - coarse.mean(axis=1, keepdims=True))
+    return orientation_histograms(thumbnails, OrientationsConfig()), shading
 
 
-def _distances(edges: Floats, mean_face: Floats) -> Floats:
-    distances: Floats = np.linalg.norm(flattened(edges - mean_face), axis=1)
-    return distances
+def _distances(*differences: Floats) -> Floats:
+    return np.transpose([np.linalg.norm(flattened(each), axis=1) for each in differences])
 
 
 def _likeness(edges: Floats, mean_face: Floats) -> Floats:

@@ -324,10 +324,7 @@ class FaceModel:
         """Check the pictures that were taken whole, of which no detector has said anything."""
         whole = np.array([not face.detected for face in faces], bool)
         if images := [face.images[len(face.images) // 2] for face in faces if not face.detected]:
-            appearance = self.gallery.appearance
-            whole[whole] = are_blank(images) | (
-                appearance is not None and ~appearance.are_faces(images)
-            )
+            whole[whole] = self.gallery.are_blank(images)
         blanks: list[bool] = whole.tolist()
         return blanks
 

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hmmface_cli.config.loading import load_config
-from hmmface_cli.core.arrays import Floats, Image, Integers, concatenate, stored, take
+from hmmface_cli.core.arrays import Booleans, Floats, Image, Integers, concatenate, stored, take
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.indices import evenly_spaced, runs_of
 from hmmface_cli.datasets.dataset import PROBE, Dataset, Split
-from hmmface_cli.gallery.appearance import Appearance
+from hmmface_cli.gallery.appearance import Appearance, are_blank
 from hmmface_cli.gallery.calibration import calibrate, own_score
 from hmmface_cli.gallery.kept_faces import BACKGROUND, GALLERY, KeptFaces
 from hmmface_cli.gallery.names import normal
@@ -29,9 +29,11 @@ from hmmface_cli.recognizers.model import Model
 from hmmface_cli.recognizers.recognizer import AnyRecognizer, recognizer_for
 
 APPEARANCE_SAMPLE = 500
-FAMILIAR, FOREIGN = 1.1, 1.5
-"""The novelty from which a newcomer's floor rises, and that at which no floor is enough."""
+FAMILIAR, UNUSUAL, FOREIGN = 1.1, 1.25, 1.5
+"""Novelty: where a floor starts to rise, the most within one database, and where none is enough."""
 STEEPNESS = 2
+BEYOND_JUDGING = 1.4
+"""A probe is nobody if it is so novel that a newcomer's floor would have this share."""
 
 
 @stored("background")
@@ -131,7 +133,17 @@ class Gallery:
 
     def can_judge(self, faces: Sequence[Image]) -> bool:
         """Return whether a threshold could tell the person in these faces from strangers."""
-        return self._novelty(faces) < FOREIGN
+        novelty = self._novelty(faces)
+        return novelty < UNUSUAL or (novelty < FOREIGN and bool(self._share(novelty) < 1))
+
+    def are_blank(self, images: Sequence[Image]) -> Booleans:
+        """Return whether each image shows nothing like the training faces."""
+        if self.appearance is None:
+            return are_blank(images)
+        are_faces, novelty = self.appearance.compare(images)
+        are_foreign = (novelty > FOREIGN) & (self._share(novelty) > BEYOND_JUDGING)
+        blank: Booleans = are_blank(images) | ~are_faces | are_foreign
+        return blank
 
     def enroll(self, person: str, faces: Sequence[Image]) -> "Gallery":
         """Return the gallery with a new person, or more faces of one. No other score changes.
@@ -192,8 +204,14 @@ class Gallery:
         return gallery
 
     def _novelty(self, faces: Sequence[Image]) -> float:
-        across_modalities = self.calibration and np.isnan(self.calibration.share)
-        return self.appearance.novelty(faces) if self.appearance and not across_modalities else 1
+        if self.appearance is None or np.isnan(self._share(1)):  # NaN is across modalities.
+            return 1
+        return float(self.appearance.compare(faces)[1].mean())
+
+    def _share(self, novelty: Any) -> Any:
+        """Return the share of its floor that a person with such novel faces would need."""
+        assert self.calibration is not None
+        return self.calibration.share * (1 + STEEPNESS * np.maximum(novelty - FAMILIAR, 0))
 
     def _floors_with(self, person: str, faces: FeatureCache, novelty: float) -> Floors:
         """Newcomers from one camera score high against one another, as its strangers will."""
@@ -205,14 +223,14 @@ class Gallery:
         stranger = rival = float(calibration.at(0.5))
         others = np.array([name in self.newcomers - {person} for name in people])
         if others.any():
-            mutual = np.resize(self.model.score(faces).mean(axis=0), len(people))
+            by_chance = calibration.at(0.1) - stranger
+            mutual = np.resize(self.model.score(faces).mean(axis=0), len(people)) - by_chance
             floors.rival[others] = np.fmax(floors.rival, mutual)[others]
             rival = max(mutual[others].max(), stranger)
         own = own_score(self.model, faces, np.arange(len(faces)))
         if math.isnan(own):  # Then the usual floor is a score that strangers rarely reach.
-            own = rival + float((calibration.at(1e-3) - stranger) / calibration.share)
-        share = min(calibration.share * (1 + STEEPNESS * max(novelty - FAMILIAR, 0)), 1)
-        floor = Floors(*np.array([own, rival, share]))
+            own = rival + float((calibration.at(4e-3) - stranger) / calibration.share)
+        floor = Floors(*np.array([own, rival, np.minimum(self._share(novelty), 1)]))
         if not floors.scores[index] >= floor.scores:
             for everybody, value in zip(floors, floor, strict=True):
                 everybody[index] = value

@@ -3,7 +3,7 @@
     python -m tools.benchmarks.strangers same|other|junk [PRESET ...]
 
 same: each draw trains on random images of some people, and everybody else is a stranger. Half of
-those are then enrolled, and after that one of the first people is forgotten.
+those are then enrolled.
 other: people from another database are enrolled, and the rest of it are the strangers.
 junk: the probes are darkened strangers, gratings, noise and scenery.
 """
@@ -92,7 +92,6 @@ def same_source(preset, source, size, each, seed):
         "Strangers named": named(model, next(pairs(images, others))),
         "Enrolled later: correct": correct(grown, images, later, each),
         "Then strangers named": named(grown, next(pairs(images, never))),
-        "Forgotten named": named(grown.forget(known[0]), images[known[0]]),
         "False claims accepted": (grown.score(next(pairs(images, never))) > needed).ravel(),
     }
 
