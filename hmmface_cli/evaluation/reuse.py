@@ -31,7 +31,13 @@ def reusing(evaluator: Evaluator, splits: Splits, jobs: int) -> Evaluator:
     fixed = evaluator.background is not None or not recognizer.learns
     asked = len(splits) * len(first.gallery) * len(first.probes)
     pays = images * (images - 1) <= min(asked, MOST_SCORES_KEPT)
-    if fixed and recognizer.template_per_image and pays and evaluator.degraded is None:
+    if (
+        fixed
+        and recognizer.template_per_image
+        and recognizer.pairwise
+        and pays
+        and evaluator.degraded is None
+    ):
         return evaluator._replace(enroll=ScoreTable(evaluator, jobs).enroll)
     if len(first.probes) == 1:
         return evaluator._replace(enroll=ChangesOnly().enroll)

@@ -34,7 +34,7 @@ ConfigT = TypeVar("ConfigT", EigenfacesConfig, FisherfacesConfig)
 
 
 class SubspaceRecognizer(Recognizer[ConfigT, Subspace | None, Floats]):
-    template_per_image = True
+    template_per_image = pairwise = True
     learning_keys = ("components", "principal_components", "distance")
 
     @abstractmethod

@@ -24,7 +24,7 @@ class Hog(Recognizer[HogConfig, Floats, Floats]):
     """All that is shared is a centre for each modality, about which the cosine is taken."""
 
     Settings = HogConfig
-    template_per_image = True
+    template_per_image = pairwise = True
     learning_keys = ("centered",)
 
     def extract(self, images: Sequence[Image]) -> Floats:

@@ -36,7 +36,7 @@ class Lbph(Recognizer[LbphConfig, None, Integers]):
     """A template is each cell's patterns, which take far less room than their histograms."""
 
     Settings = LbphConfig
-    template_per_image = True
+    template_per_image = pairwise = True
 
     def extract(self, images: Sequence[Image]) -> Integers:
         config = self.config

@@ -14,7 +14,7 @@ class NearestPixelConfig(Config):
 @recognizer("nearest-pixel")
 class NearestPixel(Recognizer[NearestPixelConfig, None, Floats]):
     Settings = NearestPixelConfig
-    template_per_image = True
+    template_per_image = pairwise = True
     learning_keys = ("distance",)
 
     def enroll(self, shared: None, gallery: Samples) -> Floats:

@@ -52,6 +52,8 @@ class Recognizer(ABC, Generic[ConfigT, SharedT, TemplatesT]):
     """The keys of its configs."""
     template_per_image: ClassVar[bool] = False
     """Whether `enroll` makes a template of each image, so that a person scores as their best."""
+    pairwise: ClassVar[bool] = False
+    """Whether such a template and its scores ignore all other images, so splits can share them."""
     learning_keys: ClassVar[tuple[str, ...]] = ()
     """Keys on which `extract` does not depend. A sweep over them extracts features only once."""
     colour: ClassVar[bool] = False

@@ -121,7 +121,7 @@ def test_work_on_other_threads_is_charged_to_the_caller():
 
 @pytest.mark.parametrize(
     ("config", "split"),
-    [("lbph", "loo"), ("nearest-pixel", "random:3x9"), ("paper", "loo"), ("hog", "loo")],
+    [("lbph", "loo"), ("nearest-pixel", "random:3x9"), ("paper", "loo"), ("n-tuple", "loo")],
 )
 def test_reusing_work_between_splits_changes_no_score(monkeypatch, config, split):
     def scores():

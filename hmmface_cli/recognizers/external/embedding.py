@@ -35,7 +35,7 @@ class VectorsConfig(Config):
 class NearestVector(Recognizer[Any, None, Floats]):
     """The base of methods that have a vector for each image, and learn nothing."""
 
-    template_per_image = True
+    template_per_image = pairwise = True
     learning_keys = ("distance",)
 
     def enroll(self, shared: None, gallery: Samples) -> Floats:
