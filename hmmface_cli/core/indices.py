@@ -23,7 +23,9 @@ def bounds_of(lengths: Sequence[int] | Integers) -> Integers:
     >>> bounds_of([2, 3]).tolist()
     [0, 2, 5]
     """
-    return np.concatenate([[0], np.cumsum(lengths)]).astype(np.intp)
+    bounds = np.zeros(len(lengths) + 1, np.intp)
+    bounds[1:] = lengths
+    return np.add.accumulate(bounds)
 
 
 def runs_of(labels: Integers) -> list[slice]:
@@ -32,7 +34,7 @@ def runs_of(labels: Integers) -> list[slice]:
     >>> runs_of(np.array([4, 4, 7]))
     [slice(0, 2, None), slice(2, 3, None)]
     """
-    cuts = (np.flatnonzero(labels[1:] != labels[:-1]) + 1).tolist()
+    cuts = [cut + 1 for cut in (labels[1:] != labels[:-1]).nonzero()[0].tolist()]
     return list(map(slice, [0, *cuts], [*cuts, len(labels)]))
 
 

@@ -1,8 +1,10 @@
 """Estimate Gaussian mixtures from sums of monomials, or straight from points."""
 
 from collections.abc import Collection
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from hmmface_cli.core.arrays import Floats, Integers, map_trees
 from hmmface_cli.densities.kmeans import kmeans, nearest
@@ -27,31 +29,32 @@ def estimate(
     Components share one covariance along the `tied` axes of the weights, counted from 0.
     The `fixed` fields stay as they were.
     """
-    dimensions = previous.means.shape[-1]
+    dimensions, full = previous.means.shape[-1], previous.full
     counts = sums[..., 0]
-    seen = counts > LEAST_COUNT
-    averages = sums / np.where(seen, counts, 1)[..., None]
+    averages = sums / np.maximum(sums[..., :1], LEAST_COUNT)
     means, squares = averages[..., 1 : 1 + dimensions], averages[..., 1 + dimensions :]
-    if previous.full:
-        covariances = _symmetric(squares, dimensions) - means[..., :, None] * means[..., None, :]
-    else:
-        covariances = squares - means**2
+    covariances = (_symmetric(squares, dimensions) if full else squares) - _square(means, full)
     if "means" in fixed:  # The spread is then about the old means.
-        shift = means - previous.means
-        covariances += shift[..., :, None] * shift[..., None, :] if previous.full else shift**2
-    sizes = _along(np.where(seen, counts, 0), covariances)
+        covariances += _square(means - previous.means, full)
+    seen = counts > LEAST_COUNT
+    has_spread: Any = seen
     if tied:
-        pooled = sizes.sum(tied, keepdims=True)
-        covariances = (sizes * covariances).sum(tied, keepdims=True)
-        covariances, sizes = covariances / np.maximum(pooled, LEAST_COUNT), pooled
-    floored = _floored(covariances, floor, full=previous.full)
-    total = counts.sum(-1, keepdims=True)
-    estimated = Mixtures(
-        np.where(total > LEAST_COUNT, counts / np.maximum(total, LEAST_COUNT), previous.weights),
-        np.where(seen[..., None], means, previous.means),
-        np.where(sizes > 0, floored, previous.covariances),
-    )
-    return estimated._replace(**{f: getattr(previous, f) for f in fixed if f in Mixtures._fields})
+        sizes = _along(np.where(seen, counts, 0), covariances)
+        pooled = np.maximum(sizes.sum(tied, keepdims=True), LEAST_COUNT)
+        shared = (sizes * covariances).sum(tied, keepdims=True) / pooled
+        covariances = np.broadcast_to(shared, covariances.shape)
+        has_spread = seen.any(tied, keepdims=True)
+    total = np.add.reduce(counts, -1, keepdims=True)
+    weights = counts / np.maximum(total, LEAST_COUNT)
+    estimated = Mixtures(weights, means.copy(), _floored(covariances, floor, full=full))
+    if np.count_nonzero(seen) < seen.size:
+        estimated = Mixtures(
+            np.where(total > LEAST_COUNT, weights, previous.weights),
+            np.where(seen[..., None], means, previous.means),
+            np.where(_along(has_spread, covariances), estimated.covariances, previous.covariances),
+        )
+    kept = {field: getattr(previous, field) for field in fixed if field in Mixtures._fields}
+    return estimated._replace(**kept) if kept else estimated
 
 
 def standard(shape: tuple[int, ...], dimensions: int, *, full: bool) -> Mixtures:
@@ -124,6 +127,10 @@ def _floored(covariances: Floats, floor: Floats | float, *, full: bool) -> Float
     return floored
 
 
+def _square(vectors: Floats, full: bool) -> Floats:
+    return vectors[..., :, None] * vectors[..., None, :] if full else vectors * vectors
+
+
 def _symmetric(triangles: Floats, dimensions: int) -> Floats:
     matrices = np.empty((*triangles.shape[:-1], dimensions, dimensions))
     rows, columns = triangle_indices(dimensions)
@@ -131,6 +138,6 @@ def _symmetric(triangles: Floats, dimensions: int) -> Floats:
     return matrices
 
 
-def _along(values: Floats, array: Floats) -> Floats:
+def _along(values: NDArray[Any], array: Floats) -> NDArray[Any]:
     """`values` with enough trailing axes to broadcast against `array`."""
     return values.reshape(values.shape + (1,) * (array.ndim - values.ndim))

@@ -5,6 +5,7 @@ monomials (1, x, x²), every density is one matrix product, and the sums of thos
 are all that re-estimation needs. Diagonal and full covariances differ only in the monomials.
 """
 
+import math
 from functools import cache
 from typing import NamedTuple
 
@@ -12,10 +13,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from hmmface_cli.core.arrays import Floats, stored
-from hmmface_cli.core.indices import chunks
-from hmmface_cli.kernels.mixtures import expand, log_sum
+from hmmface_cli.kernels.jit import aligned
+from hmmface_cli.kernels.mixtures import expand, log_densities
 
-_DENSITIES_AT_ONCE = 1 << 18
 _LOG_ZERO = -1e30  # A matrix product may turn −∞ into NaN.
 
 
@@ -54,11 +54,12 @@ class Mixtures(NamedTuple):
         else:
             linear = self.means / self.covariances
             quadratic = -0.5 / self.covariances
-            log_determinant = np.einsum("...i->...", np.log(self.covariances))
-        distance = np.einsum("...i,...i->...", linear, self.means)
-        unused = np.full(self.weights.shape, _LOG_ZERO)
-        log_weights = np.log(self.weights, out=unused, where=self.weights > 0)
-        constant = log_weights - (dimensions * np.log(2 * np.pi) + log_determinant + distance) / 2
+            log_determinant = np.add.reduce(np.log(self.covariances), -1)
+        distance = np.vecdot(linear, self.means)
+        constant = -0.5 * (dimensions * math.log(2 * math.pi) + log_determinant + distance)
+        if self.weights.shape[-1] > 1:
+            unused = np.full(self.weights.shape, _LOG_ZERO)
+            constant += np.log(self.weights, out=unused, where=self.weights > 0)
         return np.concatenate([constant[..., None], linear, quadratic], axis=-1)
 
     def expected_monomials(self) -> Floats:
@@ -90,7 +91,8 @@ class Polynomials(NamedTuple):
     @staticmethod
     def of(coefficients: Floats, dtype: DTypeLike) -> "Polynomials":
         by_component = coefficients.reshape(-1, *coefficients.shape[-2:]).transpose(1, 2, 0)
-        matrices = np.ascontiguousarray(by_component, np.result_type(dtype, np.float32))
+        matrices = aligned(*by_component.shape, dtype=np.result_type(dtype, np.float32))
+        matrices[:] = by_component
         return Polynomials(matrices, coefficients.shape[:-2])
 
     @staticmethod
@@ -101,13 +103,8 @@ class Polynomials(NamedTuple):
 
     def log_density(self, terms: Floats, out: Floats | None = None) -> Floats:
         """Monomials, (points, terms), to (points, ...)."""
-        components, _, mixtures = self.matrices.shape
-        out = np.empty((len(terms), mixtures), terms.dtype) if out is None else out
-        if components == 1:
-            np.matmul(terms, self.matrices[0], out=out)
-        else:
-            for chunk in chunks(len(terms), _DENSITIES_AT_ONCE // (components * mixtures)):
-                log_sum(terms[chunk] @ self.matrices, out[chunk])
+        out = np.empty((len(terms), self.matrices.shape[2]), terms.dtype) if out is None else out
+        log_densities(terms, self.matrices, out)
         return out.reshape(len(terms), *self.shape)
 
 

@@ -3,6 +3,8 @@
 import math
 from abc import abstractmethod
 from collections import deque
+from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -52,7 +54,7 @@ class Transform(Extractor):
 
     def __call__(self, images: Floats) -> Floats:
         down, across = (
-            _sliding(axis, self.basis(count, axis.size))
+            _sliding(axis, self.basis, count)
             for axis, count in zip(self.windows, self.size, strict=True)
         )
         coefficients = (down @ (images @ across.T.copy())).reshape(len(images), -1)
@@ -101,9 +103,11 @@ class Grey(Transform):
         return means
 
 
-def _sliding(axis: Axis, basis: Floats) -> Floats:
-    """(windows × vectors, length): the basis at the place of every window."""
-    matrix = np.zeros((len(axis.starts), len(basis), axis.length), np.float32)
+@lru_cache(maxsize=16)
+def _sliding(axis: Axis, basis: Callable[[int, int], Floats], count: int) -> Floats:
+    """(windows × vectors, length): `count` vectors of the basis at the place of every window."""
+    vectors = basis(count, axis.size)
+    matrix = np.zeros((len(axis.starts), len(vectors), axis.length), np.float32)
     for placed, start in zip(matrix, axis.starts, strict=True):
-        placed[:, start : start + axis.size] = basis
+        placed[:, start : start + axis.size] = vectors
     return matrix.reshape(-1, axis.length)

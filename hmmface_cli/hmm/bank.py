@@ -59,7 +59,7 @@ class Bank(NamedTuple):
     def posteriors(self, sequences: Sequences) -> tuple[Floats, Floats]:
         """Return the log-likelihoods and (observations, states) posteriors in a bank of one."""
         parts = [
-            self.structure.forward_backward(table, part, owners, np.ones(len(owners)))
+            self.structure.forward_backward(table, part, owners, None)
             for table, part, owners in self._batches(sequences)
         ]
         return concatenate([p.scores for p in parts]), concatenate([p.occupancy for p in parts])

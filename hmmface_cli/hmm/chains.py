@@ -5,10 +5,28 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmface_cli.core.arrays import Floats, Integers, stored
+from hmmface_cli.hmm.memory import remembered, with_memory
+from hmmface_cli.hmm.sequences import logarithm
 from hmmface_cli.hmm.settings import Part, Topology
+from hmmface_cli.kernels.jit import aligned, plain
+
+
+class Layout(NamedTuple):
+    start: Floats
+    """(chains, cells)"""
+    transitions: Floats
+    """(chains, diagonals, cells)"""
+    by_source: Floats
+    """(chains, cells, diagonals)"""
+    exits: Integers
+    """(chains, states): the group in which a path ends there, or −1 where none may."""
+    groups: int
+    columns: Integers
+    """For each chain: the column of a table of emissions that holds its first state."""
 
 
 @stored("chains")
+@with_memory
 class Chains(NamedTuple):
     start: Floats
     """(models, states)"""
@@ -33,12 +51,13 @@ class Chains(NamedTuple):
     def from_matrices(start: Floats, matrices: Floats) -> "Chains":
         """From (models, states, states) transitions, keeping only the diagonals that they use."""
         states = start.shape[1]
-        sources, targets = np.nonzero(matrices.any(axis=0))
+        sources, targets = np.add.reduce(matrices).nonzero()
         steps = targets - sources
-        lowest, highest = (1 - states, states - 1) if steps.min() < 0 else (0, steps.max())
+        backwards = steps[steps.argmin()] < 0
+        lowest, highest = (1 - states, states - 1) if backwards else (0, steps[steps.argmax()])
         transitions = np.zeros((len(start), highest - lowest + 1, states))
         transitions[:, steps - lowest, sources] = matrices[:, sources, targets]
-        return Chains(start, transitions, np.ones_like(start))
+        return Chains(start, transitions, np.ones(start.shape))
 
     @property
     def states(self) -> int:
@@ -57,6 +76,22 @@ class Chains(NamedTuple):
         matrices = np.zeros((len(self.start), self.states, self.states))
         matrices[:, sources, targets[diagonals, sources]] = self.transitions[:, diagonals, sources]
         return matrices
+
+    @remembered
+    def layout(self, logarithmic: bool, abreast: bool) -> "Layout":
+        """Return the chains as the kernels take them: one by one, or as the lanes of one."""
+        start, transitions, end = self
+        exits = end.astype(np.intp) - 1
+        if logarithmic:
+            start, transitions = logarithm(start), logarithm(transitions)
+        if abreast:
+            lanes = aligned(*transitions.shape[1:], len(start))
+            lanes[:] = transitions.transpose(1, 2, 0)
+            start, transitions = start.T.reshape(1, -1), lanes.reshape(1, len(lanes), -1)
+            exits = exits[:1]
+        by_source = transitions.swapaxes(1, 2).copy()
+        columns = np.zeros(len(start), np.intp)
+        return Layout(plain(start), plain(transitions), by_source, exits, 1, columns)
 
     def reestimated(self, counts: "Chains", fixed: tuple[Part, ...] = ()) -> "Chains":
         """Return the likeliest chains for some counts. A state that was never left is unchanged."""
@@ -82,6 +117,6 @@ class Chains(NamedTuple):
 
 
 def _proportions(counts: Floats, previous: Floats, axis: int) -> Floats:
-    totals = counts.sum(axis, keepdims=True)
+    totals = np.add.reduce(counts, axis, keepdims=True)
     proportions: Floats = np.divide(counts, totals, out=previous.copy(), where=totals > 1e-100)
     return proportions

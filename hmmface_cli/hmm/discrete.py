@@ -7,17 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hmmface_cli.core.arrays import Floats, Integers, stored
+from hmmface_cli.hmm.memory import remembered, with_memory
 from hmmface_cli.hmm.sequences import Sequences, Table
 from hmmface_cli.hmm.settings import MAX_SYMBOLS, Training
-from hmmface_cli.kernels.jit import plain
-from hmmface_cli.kernels.recursions import aligned
+from hmmface_cli.kernels.jit import aligned, plain
 from hmmface_cli.kernels.symbols import count_symbols, fill_table, normalise, number_symbols
 
 _OBSERVATIONS_AT_ONCE = 1 << 16
-_SMALL_TABLE = 1 << 12
+_SMALL_TABLE = 1 << 14
 
 
 @stored("discrete")
+@with_memory
 class Discrete(NamedTuple):
     """Each model lists the symbols that it knows, so its size follows its data, not the alphabet.
 
@@ -67,15 +68,14 @@ class Discrete(NamedTuple):
         for run in sequences.runs(_OBSERVATIONS_AT_ONCE):
             part = sequences.part(run)
             rows = plain(part.observations, np.intp)
-            if (alphabet := max(rows.max() + 1, 1)) * self.rest.size <= max(
-                len(rows), _SMALL_TABLE
-            ):
-                used = np.arange(alphabet)
+            alphabet = _largest(rows) + 1
+            if 0 < alphabet * self.rest.size <= _SMALL_TABLE:
+                values = self._first_rows(1 << alphabet.bit_length())
             else:  # Only the symbols that occur get a row.
-                listed, size = np.zeros((1, len(rows)), np.intp), np.zeros(1, np.intp)
-                rows = _rows(part, np.zeros(run.stop - run.start, np.intp), listed, size)
-                used = listed[0, : max(size[0], 1)]
-            yield run, _table_for(part, self._table(used), rows)
+                used, size = np.zeros((1, len(rows)), np.intp), np.zeros(1, np.intp)
+                rows = _rows(part, np.zeros(run.stop - run.start, np.intp), used, size)
+                values = self._table(used[0, : max(size[0], 1)])
+            yield run, _table_for(part, values, rows)
 
     def paired(self, sequences: Sequences, owners: Integers) -> "Pairing":
         """Return the sequences under their own models."""
@@ -149,11 +149,15 @@ class Discrete(NamedTuple):
         ):
             raise ValueError("the symbols and their probabilities do not agree")
 
+    @remembered
+    def _first_rows(self, symbols: int) -> Floats:
+        return self._table(np.arange(symbols))
+
     def _table(self, wanted: Integers) -> Floats:
         """Return (wanted symbols, states, models)."""
         rows = np.full(wanted.max() + 1, -1)
         rows[wanted] = np.arange(len(wanted))
-        table = aligned(len(wanted), *self.rest.shape[::-1])
+        table: Floats = aligned(len(wanted), *self.rest.shape[::-1])
         symbols, sizes = plain(self.symbols, np.intp), plain(self.sizes, np.intp)
         fill_table(symbols, sizes, plain(self.probabilities), plain(self.rest), rows, table)
         return table
@@ -178,6 +182,11 @@ class Pairing(NamedTuple):
         return counts.reshape(self.shape)
 
 
+def _largest(values: Integers) -> int:
+    """Return the maximum, in a quarter of the time that `max` takes on a small array."""
+    return int(values.item(values.argmax()))
+
+
 def _table_for(sequences: Sequences, values: Floats, rows: Integers) -> Table:
     """Return a table whose last row, if observations are missing, is certain in every state."""
     if sequences.missing:
@@ -187,7 +196,7 @@ def _table_for(sequences: Sequences, values: Floats, rows: Integers) -> Table:
 
 def _rows(sequences: Sequences, owners: Integers, symbols: Integers, sizes: Integers) -> Integers:
     observations, bounds = plain(sequences.observations, np.intp), plain(sequences.bounds, np.intp)
-    positions = np.empty(max(observations.max(), symbols.max()) + 1, np.intp)
+    positions = np.empty(max(_largest(observations), _largest(symbols)) + 1, np.intp)
     rows = np.empty(len(observations), np.intp)
     number_symbols(observations, bounds, plain(owners, np.intp), symbols, sizes, positions, rows)
     return rows

@@ -23,6 +23,7 @@ from hmmface_cli.hmm.inference import (
     likelihoods,
     viterbi,
 )
+from hmmface_cli.hmm.memory import remembered, with_memory
 from hmmface_cli.hmm.sequences import Sequences, Table
 from hmmface_cli.hmm.settings import Part
 from hmmface_cli.kernels.recursions import LOGARITHMIC, VITERBI
@@ -31,6 +32,7 @@ _NEGLIGIBLE_POSTERIOR = 1e-12
 
 
 @stored("embedded")
+@with_memory
 class Embedded(NamedTuple):
     outer: Chains
     inner: Chains
@@ -47,6 +49,7 @@ class Embedded(NamedTuple):
         return map_trees(lambda array: np.repeat(array[None], models, axis=0), single)
 
     @property
+    @remembered
     def sizes(self) -> Integers:
         """The number of states in each super-state."""
         sizes: Integers = self.inner.end[0].argmax(axis=-1) + 1
@@ -72,16 +75,19 @@ class Embedded(NamedTuple):
         return likelihoods(self.outer, Table.of_logarithms(by_row), spans, best_path=best_path)
 
     def forward_backward(
-        self, table: Table, sequences: Sequences, owners: Integers, weights: Floats
+        self, table: Table, sequences: Sequences, owners: Integers, weights: Floats | None
     ) -> Expectation:
         by_row, spans = self._outer_problem(table, sequences, owners, best_path=False)
+        weights = np.ones(len(owners)) if weights is None else weights
         scores, outer, bands = forward_backward(self.outer, by_row, spans, weights)
         chains, columns = self._inner_chains()
         occupancy, inner = np.empty((len(table.rows), self.shape[1])), []
         for band, size in enumerate(self.sizes):
             rows = np.flatnonzero(bands[:, band] > _NEGLIGIBLE_POSTERIOR)
             spans = self._row_spans(sequences, owners, rows, band)
-            _, counts, within = forward_backward(chains, table, spans, bands[rows, band], columns)
+            _, counts, within = forward_backward(
+                chains, table, spans, bands[rows, band], columns=columns
+            )
             occupancy[:, columns[band] : columns[band] + size] = within[:, :size]
             inner.append(counts)
         counts = self._counts(outer, map_trees(lambda *parts: sum(parts), *inner))
@@ -93,7 +99,7 @@ class Embedded(NamedTuple):
         scores, outer, bands = viterbi(self.outer, by_row, spans)
         chains, columns = self._inner_chains()
         spans = self._row_spans(sequences, owners, np.arange(len(bands)), bands)
-        _, inner, path = viterbi(chains, table, spans, columns)
+        _, inner, path = viterbi(chains, table, spans, columns=columns)
         return Expectation(scores, self._counts(outer, inner), path)
 
     def reestimated(self, counts: "Embedded", fixed: tuple[Part, ...] = ()) -> "Embedded":
@@ -116,10 +122,17 @@ class Embedded(NamedTuple):
     def _row_scores(
         self, table: Table, sequences: Sequences, owners: Integers | None, *, best_path: bool
     ) -> Floats:
-        """Return (rows, super-states, models): each row's score in all models, or in its owner.
+        """Return (rows, super-states, models): each row's score in all models, or in its owner."""
+        if owners is not None:
+            owners = np.repeat(owners, sequences.lengths // sequences.columns)
+        rows = Spans.between(np.arange(0, sequences.bounds[-1] + 1, sequences.columns), owners)
+        arithmetic, (chains, exits) = VITERBI if best_path else LOGARITHMIC, self._end_to_end()
+        trellis = Trellis(arithmetic, chains, table, exits=exits, groups=self.outer.states)
+        return trellis.forward(rows)
 
-        A model's inner chains run end to end as one, with an exit for each super-state.
-        """
+    @remembered
+    def _end_to_end(self) -> tuple[Chains, Integers]:
+        """Return each model's inner chains as one, and the super-state that each state ends."""
         used = np.flatnonzero(np.arange(self.inner.states) < self.sizes[:, None])
 
         def flat(array: Floats) -> Floats:
@@ -127,12 +140,7 @@ class Embedded(NamedTuple):
 
         start, transitions, end = self.inner
         joined = Chains(flat(start), flat(transitions.swapaxes(1, 2)), flat(end))
-        exits = np.where(joined.end > 0, used // self.inner.states, -1)
-        if owners is not None:
-            owners = np.repeat(owners, sequences.lengths // sequences.columns)
-        rows = Spans.between(np.arange(0, sequences.bounds[-1] + 1, sequences.columns), owners)
-        arithmetic = VITERBI if best_path else LOGARITHMIC
-        return Trellis.of(arithmetic, joined, table, exits=exits).forward(rows)
+        return joined, np.where(joined.end > 0, used // self.inner.states, -1)
 
     def _outer_problem(
         self, table: Table, sequences: Sequences, owners: Integers, *, best_path: bool
@@ -142,6 +150,7 @@ class Embedded(NamedTuple):
         spans = Spans.between(sequences.bounds // sequences.columns, owners)
         return Table.of_logarithms(by_row), spans
 
+    @remembered
     def _inner_chains(self) -> tuple[Chains, Integers]:
         """Return every inner chain of every model, and the number of each one's first state."""
         chains = map_trees(lambda array: array.reshape(-1, *array.shape[2:]), self.inner)

@@ -156,7 +156,7 @@ class HiddenMarkovModels:
         data = inputs.joined(sequences, lengths, vector_rows=rows)
         data = fitting.observations(data, keywords, initial)
         data = inputs.with_known_states(data, known_states, keywords.states)
-        names, owners = np.zeros(1, int), np.zeros_like(data.lengths)
+        names, owners = np.zeros(1, int), np.zeros(len(data.bounds) - 1, np.intp)
         if labels is not None:
             names, owners = np.unique(_checked_labels(labels, len(owners)), return_inverse=True)
             if (np.diff(owners) < 0).any():
@@ -378,6 +378,6 @@ def _checked_labels(labels: ArrayLike, count: int) -> NDArray[Any]:
 
 
 def _by_sequence(scores: Floats, values: NDArray[Any], sequences: Sequences) -> list[Any]:
-    if scores.min() == -np.inf:
+    if scores[scores.argmin()] == -np.inf:
         raise InputError(f"sequences: number {scores.argmin()} is impossible in this model")
     return [values[first:end] for first, end in pairwise(sequences.bounds.tolist())]

@@ -119,7 +119,7 @@ def fitted(
     else:
         chains = _chains(keywords, initial, int(owners[-1]) + 1)
         trained = fit(starts(chains, owners), sequences, owners, options)
-    if np.isneginf(trained.history).any():
+    if np.count_nonzero(trained.history == -np.inf):
         raise InputError(
             "sequences: one is impossible under the topology, initial parameters or known states"
         )

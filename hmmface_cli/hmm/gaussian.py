@@ -12,6 +12,7 @@ from hmmface_cli.core.indices import runs_of
 from hmmface_cli.densities import missing
 from hmmface_cli.densities.estimation import estimate
 from hmmface_cli.densities.mixtures import Mixtures, Polynomials, monomials
+from hmmface_cli.hmm.memory import remembered, with_memory
 from hmmface_cli.hmm.sequences import Sequences, Table
 from hmmface_cli.hmm.settings import Training
 from hmmface_cli.kernels.mixtures import accumulate
@@ -49,14 +50,13 @@ class Centring(NamedTuple):
         return np.maximum(relative * scales, absolute)
 
 
-class _Fields(NamedTuple):
+@stored("gaussian")
+@with_memory
+class Gaussian(NamedTuple):
+    """Densities are computed in the precision of the observations, which should be centred."""
+
     mixtures: Mixtures
     """With leading axes (models, states)."""
-
-
-@stored("gaussian")
-class Gaussian(_Fields):
-    """Densities are computed in the precision of the observations, which should be centred."""
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -100,10 +100,14 @@ class Gaussian(_Fields):
         return self.reestimated(emitted, options._replace(fixed=(*options.fixed, "weights")))
 
     def smoothed(self, options: Training) -> "Gaussian":
-        """Return these emissions, which are smooth, positive and dense already."""
+        """Return these emissions. Only discrete ones need this and the next two steps."""
         return self
 
-    floored = dense = smoothed
+    def floored(self, options: Training) -> "Gaussian":
+        return self
+
+    def dense(self, options: Training) -> "Gaussian":
+        return self
 
     def sample(self, path: Integers, random: np.random.Generator) -> Floats:
         """Draw an observation of the first model for each state on a path."""
@@ -127,19 +131,16 @@ class Gaussian(_Fields):
         if not isinstance(self.mixtures, Mixtures) or self.mixtures.weights.ndim != 3:
             raise ValueError("expected a mixture for each state of each model")
 
+    @remembered
     def _polynomials(self, dtype: Any) -> Polynomials:
-        """Return the densities as matrices, kept because they cost as much as scoring a face."""
-        kept: dict[Any, Polynomials] = vars(self).setdefault("_kept", {})
-        if dtype not in kept:
-            kept[dtype] = Polynomials.of(self.mixtures.coefficients().swapaxes(0, 1), dtype)
-        return kept[dtype]
+        return Polynomials.of(self.mixtures.coefficients().swapaxes(0, 1), dtype)
 
 
 class Pairing:
     """Sequences under their own models."""
 
     def __init__(self, mixtures: Mixtures, sequences: Sequences, owners: Integers) -> None:
-        self._terms = monomials(sequences.observations, full=mixtures.full)
+        self._terms = sequences.monomials(mixtures.full)
         self._coefficients = mixtures.coefficients()
         self._sequences, self._owners = sequences, owners
 

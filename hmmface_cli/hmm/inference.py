@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from hmmface_cli.core.arrays import Booleans, Floats, Integers, stored
 from hmmface_cli.hmm.chains import Chains
-from hmmface_cli.hmm.sequences import Sequences, Table, logarithm
+from hmmface_cli.hmm.sequences import Sequences, Table
 from hmmface_cli.hmm.settings import Part, Topology
 from hmmface_cli.kernels import recursions
-from hmmface_cli.kernels.jit import plain
-from hmmface_cli.kernels.recursions import FLOOR, LOGARITHMIC, SCALED, VITERBI, Arithmetic, aligned
+from hmmface_cli.kernels.jit import aligned, plain
+from hmmface_cli.kernels.recursions import FLOOR, LOGARITHMIC, SCALED, VITERBI, Arithmetic
 
 _MANY_LANES = 8
 
@@ -40,11 +40,27 @@ class Spans(NamedTuple):
 
     def totals(self, values: Floats) -> Floats:
         """Return each span's sum of values that have a row for each observation."""
-        if self.lengths.sum() == len(values):
+        if np.add.reduce(self.lengths) == len(values):
             return np.add.reduceat(values, self.firsts)
         sums: Floats = np.concatenate([np.zeros_like(values[:1]), values.cumsum(axis=0)])
         totals: Floats = sums[self.firsts + self.lengths] - sums[self.firsts]
         return totals
+
+
+class Counts(NamedTuple):
+    """Starts and transitions, as the kernels count them."""
+
+    starts: Floats
+    moves: Floats
+    """(chains, states, diagonals)"""
+
+    @staticmethod
+    def zeros(chains: Chains) -> "Counts":
+        models, diagonals, states = chains.transitions.shape
+        return Counts(np.zeros((models, states)), np.zeros((models, states, diagonals)))
+
+    def as_chains(self) -> Chains:
+        return Chains(self.starts, self.moves.swapaxes(1, 2), np.zeros(self.starts.shape))
 
 
 class Expectation(NamedTuple):
@@ -69,7 +85,8 @@ class Linear(NamedTuple):
     @property
     def shape(self) -> tuple[int, int]:
         """The numbers of models and of states."""
-        return len(self.chains.start), self.chains.states
+        models, states = self.chains.start.shape
+        return models, states
 
     def even_path(self, sequences: Sequences) -> Integers:
         """Return each observation's state if every sequence is cut into equal strips."""
@@ -82,7 +99,7 @@ class Linear(NamedTuple):
         return likelihoods(self.chains, table, Spans.between(sequences.bounds), best_path=best_path)
 
     def forward_backward(
-        self, table: Table, sequences: Sequences, owners: Integers, weights: Floats
+        self, table: Table, sequences: Sequences, owners: Integers, weights: Floats | None
     ) -> Expectation:
         spans = Spans.between(sequences.bounds, owners)
         scores, counts, occupancy = forward_backward(self.chains, table, spans, weights)
@@ -101,53 +118,21 @@ class Linear(NamedTuple):
             raise ValueError("expected one chain for each model")
 
 
-class Trellis(NamedTuple):
-    """Chains and emissions in one arithmetic, as the kernels take them."""
+class Trellis:
+    """Chains and their emissions in one arithmetic, ready for the kernels.
 
-    arithmetic: Arithmetic
-    start: Floats
-    """(chains, cells)"""
-    transitions: Floats
-    """(chains, diagonals, cells)"""
-    exits: Integers
-    """(chains, states): the group in which a path ends there, or −1 where none may."""
-    table: Floats
-    rows: Integers
-    columns: Integers
-    """For each chain: the table's column for its first state."""
-    peaks: Floats | None
-    """The logarithm of what each row of a table of densities was divided by."""
+    A table for all models runs the chains side by side. `changes` are made to their layout.
+    """
 
-    @staticmethod
-    def of(
-        arithmetic: Arithmetic,
-        chains: Chains,
-        table: Table,
-        *,
-        exits: Integers | None = None,
-        columns: Integers | None = None,
-    ) -> "Trellis":
-        """Lay out chains, side by side as the lanes of one if the table is for all models."""
-        start, transitions = chains.start, chains.transitions
-        exits = chains.end.astype(np.intp) - 1 if exits is None else exits
-        if arithmetic is SCALED:
-            values, peaks = table.probabilities()
-        else:
-            start, transitions = logarithm(start), logarithm(transitions)
-            values, peaks = table.logarithms(), None
-        if values.ndim == 3 and len(start) > 1:
-            abreast = aligned(*transitions.shape[1:], len(start))
-            abreast[:] = transitions.transpose(1, 2, 0)
-            start, exits = start.T.reshape(1, -1), exits[:1]
-            transitions = abreast.reshape(1, len(abreast), -1)
-        values = plain(values, values.dtype).reshape(len(values), -1)
-        columns = np.zeros(len(start), np.intp) if columns is None else columns
-        arrays = plain(start), plain(transitions), exits, values, table.rows, columns
-        return Trellis(arithmetic, *arrays, peaks)
-
-    def by_source(self) -> Floats:
-        """Return the transitions as (chains, states, diagonals)."""
-        return self.transitions.swapaxes(1, 2).copy()
+    def __init__(
+        self, arithmetic: Arithmetic, chains: Chains, table: Table, **changes: Any
+    ) -> None:
+        self.arithmetic, self.scaled, self.rows = arithmetic, arithmetic is SCALED, table.rows
+        values, self.peaks = table.probabilities() if self.scaled else (table.logarithms(), None)
+        self.lanes = values.shape[2] if values.ndim == 3 else 1
+        self.table = plain(values, values.dtype).reshape(len(values), -1)
+        layout = chains.layout(not self.scaled, self.lanes > 1)
+        self.layout = layout._replace(**changes) if changes else layout
 
     def forward(
         self, spans: Spans, lattice: Floats | None = None, factors: Floats | None = None
@@ -159,41 +144,53 @@ class Trellis(NamedTuple):
         """
         # Starting high spares a face any rescaling. It is safe only for probabilities, which
         # lost nothing before they got here, and the backward pass would overflow from there.
-        scaling = (2.0**950, 64) if lattice is None and self.peaks is None else (1.0, 16)
+        scaling = 1.0, 16
+        if self.peaks is None:
+            scaling = (2.0**950, 64) if lattice is None else (1.0, 32)
         scores, near_floor = self._pass(spans, (*scaling, FLOOR), lattice, factors)
-        if self.arithmetic is SCALED and near_floor.any():
+        if np.count_nonzero(near_floor):
             again = near_floor.any(axis=1)
+            higher, _ = self._pass(spans.select(again), (*scaling, FLOOR * 2**60), None, None)
             lower = scores[again]
-            higher, _ = self._pass(spans.select(again), (*scaling, FLOOR * 2**60))
-            unsure = near_floor[again, None] & (higher - lower > math.log(2))
-            scores[again] = np.where(unsure, np.nan, lower)
+            lower[near_floor[again, None] & (higher - lower > math.log(2))] = np.nan
+            scores[again] = lower
         if self.peaks is not None:
             scores += spans.totals(self.peaks).reshape(scores.shape)
         return scores
+
+    def backward(
+        self, spans: Spans, weights: Floats, lattice: Floats, factors: Floats, counts: Counts | None
+    ) -> None:
+        """Turn the forward variables in `lattice` into occupancy, and add to the `counts`."""
+        _, _, by_source, exits, _, columns = self.layout
+        kernel = recursions.backward(self.arithmetic, by_source.shape[2] == 2, counts is not None)
+        emissions, scratch = (self.table, self.rows, columns), np.empty((2, exits.shape[1]))
+        starts, moves = counts or (scratch, by_source)
+        kernel(
+            by_source, exits, *emissions, *spans, weights, factors, lattice, scratch, starts, moves
+        )
 
     def _pass(
         self,
         spans: Spans,
         scaling: tuple[float, int, float],
-        lattice: Floats | None = None,
-        factors: Floats | None = None,
+        lattice: Floats | None,
+        factors: Floats | None,
     ) -> tuple[Floats, Booleans]:
-        _, diagonals, cells = self.transitions.shape
-        states, count = self.exits.shape[1], len(spans.firsts)
-        lanes, groups = cells // states, 1 if self.arithmetic is SCALED else self.exits.max() + 1
-        step, transposed = recursions.step_for(diagonals, states, lanes)
+        (start, transitions, by_source, exits, groups, columns), lanes = self.layout, self.lanes
+        step, transposed = recursions.step_for(transitions.shape[1], exits.shape[1], lanes)
         if lattice is None:
-            lattice = aligned(2, cells) if lanes > 1 else np.empty((2, cells))
-        scores = np.empty((count, groups, lanes))
+            lattice = aligned(2, start.shape[1]) if lanes > 1 else np.empty((2, start.shape[1]))
+        scores = np.empty((len(spans.firsts), groups, lanes))
         scores.fill(self.arithmetic.zero)
-        near_floor = np.zeros((count, lanes), bool)
+        near_floor = np.zeros((len(scores), lanes), bool)
         recursions.forward(self.arithmetic, step)(
-            self.start,
-            self.by_source() if transposed else self.transitions,
-            self.exits,
+            start,
+            by_source if transposed else transitions,
+            exits,
             self.table,
             self.rows,
-            self.columns,
+            columns,
             *spans,
             *scaling,
             lattice,
@@ -210,68 +207,47 @@ def likelihoods(chains: Chains, table: Table, spans: Spans, *, best_path: bool) 
     models, diagonals, states = chains.transitions.shape
     # In a bank of left-right Gaussian models, some state nearly always falls out of range.
     if best_path or (table.logarithmic and diagonals <= states and models >= _MANY_LANES):
-        return Trellis.of(VITERBI if best_path else LOGARITHMIC, chains, table).forward(spans)[:, 0]
-    scores = Trellis.of(SCALED, chains, table).forward(spans)[:, 0]
-    if (unsure := np.isnan(scores)).any():
+        return Trellis(VITERBI if best_path else LOGARITHMIC, chains, table).forward(spans)[:, 0]
+    scores = Trellis(SCALED, chains, table).forward(spans)[:, 0]
+    if np.count_nonzero(unsure := np.isnan(scores)):
         again = unsure.any(axis=1)
-        exact = Trellis.of(LOGARITHMIC, chains, table).forward(spans.select(again))[:, 0]
+        exact = Trellis(LOGARITHMIC, chains, table).forward(spans.select(again))[:, 0]
         scores[unsure] = exact[unsure[again]]
     return scores
 
 
 def forward_backward(
-    chains: Chains, table: Table, spans: Spans, weights: Floats, columns: Integers | None = None
+    chains: Chains, table: Table, spans: Spans, weights: Floats | None, **changes: Any
 ) -> Expectation:
     """Run the E-step of Baum-Welch, with each span's counts multiplied by its weight.
 
-    The spans may not overlap. One that is impossible scores −∞ and counts for nothing.
+    Without `weights` only the occupancy is found. The spans may not overlap. One that is
+    impossible scores −∞ and counts for nothing.
     """
-    models, diagonals, states = chains.transitions.shape
-    starts, moves = np.zeros((models, states)), np.zeros((models, states, diagonals))
-    lattice = np.zeros((len(table.rows), states))
-
-    def run(arithmetic: Arithmetic, spans: Spans, weights: Floats) -> Floats:
-        trellis = Trellis.of(arithmetic, chains, table, columns=columns)
-        factors = np.ones(len(lattice))
-        scores = trellis.forward(spans, lattice, factors).ravel()
-        if not (usable := scores > -np.inf).all():
-            for first, length, _ in zip(*spans.select(~usable), strict=True):
-                lattice[first : first + length] = 0
-            spans, weights = spans.select(usable), weights[usable]
-        recursions.backward(arithmetic, diagonals == 2)(
-            trellis.by_source(),
-            trellis.exits,
-            trellis.table,
-            trellis.rows,
-            trellis.columns,
-            *spans,
-            plain(weights),
-            factors,
-            lattice,
-            np.empty((2, states)),
-            starts,
-            moves,
-        )
-        return scores
-
-    scores = run(SCALED, spans, weights)
-    if (unsure := np.isnan(scores)).any():
-        scores[unsure] = run(LOGARITHMIC, spans.select(unsure), weights[unsure])
-    return Expectation(
-        scores, Chains(starts, moves.swapaxes(1, 2), np.zeros(starts.shape)), lattice
-    )
+    counts = None if weights is None else Counts.zeros(chains)
+    weights = np.ones(len(spans.firsts)) if weights is None else plain(weights)
+    lattice, factors = np.zeros((len(table.rows), chains.states)), np.empty(len(table.rows))
+    trellis = Trellis(SCALED, chains, table, **changes)
+    scores = trellis.forward(spans, lattice, factors).ravel()
+    usable = np.isfinite(scores)
+    if np.count_nonzero(usable) == len(usable):
+        trellis.backward(spans, weights, lattice, factors, counts)
+    else:
+        trellis.backward(spans.select(usable), weights[usable], lattice, factors, counts)
+        trellis = Trellis(LOGARITHMIC, chains, table, **changes)
+        scores[~usable] = trellis.forward(spans.select(~usable), lattice).ravel()
+        mended = np.isfinite(scores) & ~usable
+        trellis.backward(spans.select(mended), weights[mended], lattice, factors, counts)
+        for first, length, _ in zip(*spans.select(~usable & ~mended), strict=True):
+            lattice[first : first + length] = 0
+    return Expectation(scores, counts and counts.as_chains(), lattice)
 
 
-def viterbi(
-    chains: Chains, table: Table, spans: Spans, columns: Integers | None = None
-) -> Expectation:
+def viterbi(chains: Chains, table: Table, spans: Spans, **changes: Any) -> Expectation:
     """Run the E-step of Viterbi training: counts along each span's likeliest path."""
-    models, diagonals, states = chains.transitions.shape
-    starts, moves = np.zeros((models, states)), np.zeros((models, states, diagonals))
-    lattice, path = np.empty((len(table.rows), states)), np.empty(len(table.rows), np.intp)
-    trellis = Trellis.of(VITERBI, chains, table, columns=columns)
+    lattice, path = np.empty((len(table.rows), chains.states)), np.empty(len(table.rows), np.intp)
+    trellis, counts = Trellis(VITERBI, chains, table, **changes), Counts.zeros(chains)
     scores = trellis.forward(spans, lattice).ravel()
-    recursions.backtrack(
-        trellis.by_source(), trellis.exits, trellis.columns, *spans, lattice, starts, moves, path
-    )
-    return Expectation(scores, Chains(starts, moves.swapaxes(1, 2), np.zeros(starts.shape)), path)
+    _, _, by_source, exits, _, columns = trellis.layout
+    recursions.backtrack(by_source, exits, columns, *spans, lattice, *counts, path)
+    return Expectation(scores, counts.as_chains(), path)

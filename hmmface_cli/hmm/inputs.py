@@ -54,7 +54,7 @@ def joined(data: Any, lengths: ArrayLike | None, *, vector_rows: bool | None) ->
             "sequences: expected a list of one or more, each of (steps,) or (steps, dimensions)"
         ) from error
     values = sequences.observations
-    if not sequences.lengths.all():
+    if np.count_nonzero(sequences.lengths) < len(sequences.bounds) - 1:
         raise InputError(f"sequences: number {sequences.lengths.argmin()} is empty")
     if values.dtype.kind not in "biuf" or values.ndim > 2 or not values.size:
         raise InputError("sequences: each step must be a number or a vector of numbers")
@@ -77,7 +77,12 @@ def _is_one_sequence(matrix: NDArray[Any], vector_rows: bool | None) -> bool:
 
 def _checked_bounds(lengths: ArrayLike, total: int) -> Integers:
     counts = np.asarray(lengths)
-    if counts.ndim != 1 or counts.dtype.kind not in "iu" or not counts.size or counts.min() < 1:
+    if (
+        counts.ndim != 1
+        or counts.dtype.kind not in "iu"
+        or not counts.size
+        or counts[counts.argmin()] < 1
+    ):
         raise InputError("lengths: expected a list of whole numbers from 1")
     if (bounds := bounds_of(counts))[-1] != total:
         raise InputError(f"lengths: they add up to {bounds[-1]:,}, but there are {total:,} steps")
@@ -106,7 +111,7 @@ def as_symbols(sequences: Sequences) -> Sequences:
         gaps is not None and (values != np.round(values)).any()
     ):
         raise InputError("sequences: discrete emissions take symbols, which are whole numbers")
-    if values.min() < 0 or values.max() >= MAX_SYMBOLS:
+    if values[values.argmin()] < 0 or values[values.argmax()] >= MAX_SYMBOLS:
         raise InputError(f"sequences: symbols must be from 0 to {MAX_SYMBOLS - 1:,}, or NaN")
     symbols = values.astype(np.intp, copy=False)
     if gaps is None or not gaps.any():
@@ -178,6 +183,7 @@ def _checked_distributions(name: str, values: ArrayLike, axes: int) -> Floats:
         raise InputError(f"{name}: expected an array of numbers") from error
     if array.ndim != axes or not array.size:
         raise InputError(f"{name}: expected {axes} axes, the first for models")
-    if not (array.min() >= 0 and np.abs(array.sum(axis=-1) - 1).max() < 1e-5):
+    sums_to_one = np.abs(np.add.reduce(array, -1) - 1) < 1e-5
+    if np.count_nonzero(array < 0) or np.count_nonzero(sums_to_one) < sums_to_one.size:
         raise InputError(f"{name}: expected probabilities that sum to 1 along the last axis")
     return array

@@ -8,9 +8,12 @@ from numpy.typing import NDArray
 
 from hmmface_cli.core.arrays import Floats, Integers
 from hmmface_cli.core.indices import bounds_of
+from hmmface_cli.densities.mixtures import monomials
+from hmmface_cli.hmm.memory import remembered, with_memory
 from hmmface_cli.kernels.logarithms import below_peaks
 
 
+@with_memory
 class Sequences(NamedTuple):
     """Sequences of any lengths, end to end."""
 
@@ -44,6 +47,11 @@ class Sequences(NamedTuple):
     def steps(self) -> Integers:
         """Each observation's place in its sequence, from 0."""
         return np.arange(self.bounds[-1]) - np.repeat(self.bounds[:-1], self.lengths)
+
+    @remembered
+    def monomials(self, full: bool) -> Floats:
+        """Return the terms of which Gaussian log-densities are polynomials."""
+        return monomials(self.observations, full=full)
 
     def extent(self, run: slice) -> slice:
         """Where the observations of a run of sequences lie."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hmmface_cli.core.arrays import Booleans, Floats, Integers, leaves, map_trees, take
+from hmmface_cli.core.arrays import Booleans, Floats, Integers, concatenate, leaves, map_trees, take
 from hmmface_cli.core.indices import chunks
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.sequences import Sequences
@@ -94,7 +94,7 @@ def train(
         if iteration and options.tolerance:
             with np.errstate(invalid="ignore"):
                 active = np.abs(history[-1] - history[-2]) >= options.tolerance
-            if not active.any():
+            if not np.count_nonzero(active):
                 break
             if not active[owners].all():
                 kept = np.flatnonzero(active[owners])
@@ -112,19 +112,19 @@ def e_step(
 ) -> Statistics:
     """Return the expected counts over all paths, or the counts along the best ones."""
     weights = np.ones(len(owners)) if weights is None else weights
-    scores, parts = np.empty(len(owners)), []
+    scores, parts = [], []
     for run, models in _batches(bank, sequences, owners):
         structure, emissions = bank.part(models)
         part, own = sequences.part(run), owners[run] - models.start
         pairing = emissions.paired(part, own)
         table = pairing.table.restricted(part.known_states)
         if best_path:
-            scores[run], counts, occupancy = structure.viterbi(table, part, own)
+            found = structure.viterbi(table, part, own)
         else:
-            expectation = structure.forward_backward(table, part, own, weights[run])
-            scores[run], counts, occupancy = expectation
-        parts.append((models, (counts, pairing.statistics(occupancy))))
-    return Statistics(scores, *_summed(parts, bank.structure.shape[0]))
+            found = structure.forward_backward(table, part, own, weights[run])
+        scores.append(found.scores)
+        parts.append((models, (found.counts, pairing.statistics(found.occupancy))))
+    return Statistics(concatenate(scores), *_summed(parts, bank.structure.shape[0]))
 
 
 def m_step(bank: Bank, statistics: Statistics, options: Training) -> Bank:

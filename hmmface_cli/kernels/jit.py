@@ -5,9 +5,11 @@ to a callee in another file goes unnoticed. So each signature of each kernel has
 named after all the source that it can reach, and a checksum that is verified before numba looks.
 """
 
+import ctypes
 import gc
 import hashlib
 import inspect
+import math
 import re
 import shutil
 import sys
@@ -15,6 +17,7 @@ import tempfile
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import cache, wraps
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -34,6 +37,7 @@ _OPTIONS = {
     "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"},
     "no_cfunc_wrapper": True,
 }
+_array_kind = attrgetter("dtype", "ndim", "flags.num")
 
 
 def kernel(function: Function) -> Function:
@@ -43,10 +47,10 @@ def kernel(function: Function) -> Function:
 
     @wraps(function)
     def call(*arguments: Any) -> Any:
-        if (kinds := _kinds(arguments)) not in compiled:
+        if (dispatcher := compiled.get(kinds := _kinds(arguments))) is None:
             with compilation.loading():
-                compiled[kinds] = load(tuple(map(numba.typeof, arguments)))
-        return compiled[kinds](*arguments)
+                dispatcher = compiled[kinds] = load(tuple(map(numba.typeof, arguments)))
+        return dispatcher(*arguments)
 
     return cast(Function, call)
 
@@ -62,11 +66,19 @@ def plain(array: Any, dtype: Any = np.float64) -> Any:
     return array if array.flags.writeable else array.copy()
 
 
+def aligned(*shape: int, dtype: Any = np.float64) -> Any:
+    """Return an empty array that starts on a cache line, where vector loads are a third faster."""
+    size = math.prod(shape)
+    room = np.empty(size + 16, dtype)
+    first = -ctypes.addressof(ctypes.c_char.from_buffer(room.data)) % 64 // room.itemsize
+    return room[first : first + size].reshape(shape)
+
+
 def _kinds(values: tuple[Any, ...]) -> tuple[Any, ...]:
     """Return what decides the numba types of `values`, far faster than `numba.typeof`."""
     return tuple(
         [
-            (value.dtype, value.ndim, value.flags.num)
+            _array_kind(value)
             if isinstance(value, np.ndarray)
             else (_kinds(value) if isinstance(value, tuple) else type(value))
             for value in values

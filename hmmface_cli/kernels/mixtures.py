@@ -1,14 +1,20 @@
-"""The passes over points that a Gaussian mixture needs beside a matrix product."""
+"""The passes over points that Gaussian mixtures need."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from hmmface_cli.core.arrays import Floats, Integers
-from hmmface_cli.kernels.jit import kernel, plain
+from hmmface_cli.core.indices import chunks
+from hmmface_cli.kernels.jit import aligned, inline, kernel, plain
 from hmmface_cli.kernels.logarithms import DOUBLE, SINGLE, Series, log_add
 
 NEGLIGIBLE_WEIGHT = 1e-14
+
+_MANY_MIXTURES = 384
+_DENSITIES_AT_ONCE = 1 << 18
+_CACHE_BYTES = 1 << 20
 
 
 def expand(points: Floats, *, full: bool) -> Floats:
@@ -36,10 +42,74 @@ def _expand(points: Floats, full: bool, terms: Floats) -> None:
                 term += dimensions - i
 
 
+def log_densities(terms: Floats, matrices: Floats, out: Floats) -> None:
+    """Write log Σ exp of (points, terms) @ (components, terms, mixtures) to (points, mixtures).
+
+    With few terms and many mixtures BLAS spends its time on copying, and may not know the
+    processor's widest vectors. A loop that keeps 4 × 4 numbers in registers is then faster.
+    """
+    components, _, mixtures = matrices.shape
+    if len(terms) >= 4 and mixtures >= _MANY_MIXTURES and matrices.nbytes <= _CACHE_BYTES:
+        sums = aligned(4, mixtures, dtype=terms.dtype)
+        _log_densities(terms, matrices, _series(terms), sums, out)
+    elif components == 1:
+        np.matmul(terms, matrices[0], out=out)
+    else:
+        for chunk in chunks(len(terms), _DENSITIES_AT_ONCE // (components * mixtures)):
+            log_sum(terms[chunk] @ matrices, out[chunk])
+
+
+@kernel
+def _log_densities(
+    terms: Floats, matrices: Floats, series: Series, sums: Floats, out: Floats
+) -> None:
+    (components, count, mixtures), last = matrices.shape, matrices.shape[1] - 1
+    for block in range(0, len(terms), 4):
+        p = min(block, len(terms) - 4)  # The last block overlaps the one before.
+        for component in range(components):
+            matrix = matrices[component]
+            for m in range(mixtures):  # The first term is 1.
+                sums[0, m] = sums[1, m] = sums[2, m] = sums[3, m] = matrix[0, m]
+            for i in range(1, count, 4):
+                j, k, n = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+                a, b = _four(terms, p, i), _four(terms, p + 1, i)
+                c, d = _four(terms, p + 2, i), _four(terms, p + 3, i)
+                for m in range(mixtures):
+                    w = matrix[i, m], matrix[j, m], matrix[k, m], matrix[n, m]
+                    sums[0, m] = _plus_dot(sums[0, m], a, w)
+                    sums[1, m] = _plus_dot(sums[1, m], b, w)
+                    sums[2, m] = _plus_dot(sums[2, m], c, w)
+                    sums[3, m] = _plus_dot(sums[3, m], d, w)
+            for point in range(4):
+                total, part = out[p + point], sums[point]
+                for m in range(mixtures):
+                    total[m] = log_add(total[m], part[m], series) if component else part[m]
+
+
+@inline
+def _four(terms: Floats, row: int, first: int) -> tuple[Any, ...]:
+    """Return four numbers of a row, with zeros past its end."""
+    left, zero = terms.shape[1] - first, terms.dtype.type(0)
+    return (
+        terms[row, first],
+        terms[row, first + 1] if left > 1 else zero,
+        terms[row, first + 2] if left > 2 else zero,
+        terms[row, first + 3] if left > 3 else zero,
+    )
+
+
+@inline
+def _plus_dot(total: Any, x: tuple[Any, ...], y: tuple[Any, ...]) -> Any:
+    return total + x[0] * y[0] + x[1] * y[1] + x[2] * y[2] + x[3] * y[3]
+
+
 def log_sum(terms: Floats, out: Floats) -> None:
     """log Σ exp over the first axis, of two or more, into `out`. Both must be contiguous."""
-    series = SINGLE if terms.dtype == np.float32 else DOUBLE
-    _log_sum(terms.reshape(len(terms), -1), series, out.reshape(-1))
+    _log_sum(terms.reshape(len(terms), -1), _series(terms), out.reshape(-1))
+
+
+def _series(values: Floats) -> Series:
+    return SINGLE if values.dtype == np.float32 else DOUBLE
 
 
 @kernel

@@ -14,7 +14,6 @@ A kernel works on spans: span s is `lengths[s]` observations from `firsts[s]` on
 wherever numba would otherwise test them for wrapping around.
 """
 
-import ctypes
 import math
 import operator
 from collections.abc import Callable
@@ -33,7 +32,6 @@ SAFE = 2.0**-830
 
 _LOG_SAFE = math.log(SAFE)
 _FEW_STATES = 12
-_NEGLIGIBLE_POSTERIOR = 2.0**-500
 
 signed: Any = np.intp
 unsigned: Any = np.uintp
@@ -88,6 +86,13 @@ def _left_right(
     cells: Any,
     lanes: Any,
 ) -> None:
+    if lanes == 1 and 1 < cells <= _FEW_STATES:  # Too short for vectors to pay.
+        moving = zero
+        for cell in range(cells):
+            arriving = plus(times(before[cell], a[0, cell]), moving)
+            moving = times(before[cell], a[1, cell])
+            now[cell] = times(arriving, emissions[cell]) + floor
+        return
     for cell in range(lanes):
         now[cell] = times(times(before[cell], a[0, cell]), emissions[cell]) + floor
     for source in range(cells - lanes):
@@ -165,13 +170,6 @@ def _by_source(
         now[cell] = times(now[cell], emissions[cell]) + floor
 
 
-def aligned(*shape: int) -> Floats:
-    """Return an empty array that starts on a cache line, where vector loads are a third faster."""
-    room = np.empty(math.prod(shape) + 7)
-    first = -ctypes.addressof(ctypes.c_char.from_buffer(room.data)) % 64 // 8
-    return room[first : first + len(room) - 7].reshape(shape)
-
-
 @cache
 def forward(arithmetic: Arithmetic, step: Step) -> Callable[..., None]:
     """Return the forward kernel for an arithmetic and a step.
@@ -234,6 +232,8 @@ def forward(arithmetic: Arithmetic, step: Step) -> Callable[..., None]:
                     cells,
                     lanes,
                 )
+                if scaled:
+                    factors[now] = 1.0
                 if scaled and (t - first) & (interval - 1) == 0:
                     for lane in range(lanes):
                         total = headroom * 2.0**-1000
@@ -263,18 +263,19 @@ def forward(arithmetic: Arithmetic, step: Step) -> Callable[..., None]:
 
 
 @cache
-def backward(arithmetic: Arithmetic, left_right: bool) -> Callable[..., None]:
-    """Return the kernel that turns a forward lattice of single chains into state occupancy, γ.
+def backward(arithmetic: Arithmetic, left_right: bool, counting: bool) -> Callable[..., None]:
+    """Return the backward kernel, which turns a forward lattice of single chains into γ.
 
-    Each state's posterior is shared among the transitions that made up its forward variable. The
-    shares are Rabiner's ξ, and their sum at a source is its γ, so no β need be carried along.
+    β (Rabiner's equation 25) is scaled by the forward pass's factors and by the span's weight over
+    its likelihood. So γ = α × β is the state occupancy, and ξ = α × a × b × β a transition's count.
 
-    transitions, and their counts `moves`: (chains, states, diagonals).
-    weights: what each span counts for. scratch: (2, states).
+    transitions, and their counts `moves`: (chains, states, diagonals). Only if `counting` are they
+    and `starts` added to. scratch: (2, states).
     """
+    times, plus, zero = arithmetic
     scaled = arithmetic == SCALED
-    share_of, count = (_share, _count) if scaled else (_log_share, _log_count)
-    zero = arithmetic.zero
+    plain, floor = (_unchanged, FLOOR) if scaled else (math.exp, 0.0)
+    least = 2 * FLOOR if scaled else zero  # A cell that holds only the floor is on no path.
 
     def backward(
         transitions: Floats,
@@ -292,83 +293,68 @@ def backward(arithmetic: Arithmetic, left_right: bool) -> Callable[..., None]:
         starts: Floats,
         moves: Floats,
     ) -> None:
-        diagonals, one = transitions.shape[2], unsigned(1)
+        diagonals, one, beta, onward = transitions.shape[2], unsigned(1), scratch[0], scratch[1]
         for span in range(len(firsts)):
             chain, first, states = owners[span], firsts[span], exits.shape[1]
             while left_right and states > 1 and exits[chain, states - 1] < 0:
                 states -= 1
-            cells, column, now = (
-                unsigned(states),
-                unsigned(columns[chain]),
-                first + lengths[span] - 1,
-            )
-            highest, total = -math.inf, 0.0
+            cells, column = unsigned(states), unsigned(columns[chain])
+            last, total = first + lengths[span] - 1, zero
             for cell in range(cells):
-                if exits[chain, cell] >= 0 and lattice[now, cell] > highest:
-                    highest = lattice[now, cell]
+                if exits[chain, cell] >= 0:
+                    total = plus(total, lattice[last, cell])
+            ending = weights[span] / total if scaled else math.log(weights[span]) - total
             for cell in range(cells):
-                ending = lattice[now, cell] if scaled else math.exp(lattice[now, cell] - highest)
-                scratch[0, cell] = ending if exits[chain, cell] >= 0 else 0.0
-                total += scratch[0, cell]
-            for cell in range(cells):
-                scratch[0, cell] *= weights[span] / total
+                beta[cell] = ending if exits[chain, cell] >= 0 else zero
 
-            for t in range(now, first, -1):
-                step, row, factor, onward = unsigned(t), rows[t], factors[t], zero
+            for t in range(last, first, -1):
+                now, row, following = unsigned(t), rows[t], zero
+                if scaled and factors[now] != 1:  # Back to the scale of the step before.
+                    for cell in range(cells):
+                        lattice[now, cell] /= factors[now]
+                        beta[cell] *= factors[now]
                 for done in range(cells):
                     cell = cells - one - done
-                    posterior, value = scratch[0, cell], lattice[step, cell]
-                    posterior, share = share_of(posterior, value, table[row, column + cell], factor)
-                    lattice[step, cell] = posterior
+                    own = beta[cell] if lattice[now, cell] > least else zero
+                    lattice[now, cell] = plain(times(lattice[now, cell], own))
+                    own = times(own, table[row, column + cell])
                     if left_right:  # A single pass, from the last state.
-                        stay = count(lattice[step - one, cell], transitions[chain, cell, 0], share)
-                        move = count(lattice[step - one, cell], transitions[chain, cell, 1], onward)
-                        moves[chain, cell, 0] += stay
-                        moves[chain, cell, 1] += move
-                        scratch[0, cell], onward = stay + move, share
+                        stay = times(transitions[chain, cell, 0], own)
+                        move = times(transitions[chain, cell, 1], following)
+                        beta[cell], following = plus(stay, move) + floor, own
+                        if counting:
+                            alpha = lattice[now - one, cell]
+                            moves[chain, cell, 0] += plain(times(alpha, stay))
+                            moves[chain, cell, 1] += plain(times(alpha, move))
                     else:
-                        scratch[1, cell] = share
+                        onward[cell] = own
                 if not left_right:
                     for source in range(cells):
-                        value, ergodic, total = lattice[step - one, source], diagonals > states, 0.0
+                        alpha, ergodic, total = lattice[now - one, source], diagonals > states, zero
                         targets = unsigned(0) if ergodic else source
                         to_first = cells - source - one if ergodic else unsigned(0)
                         for offset in range(min(unsigned(diagonals), cells - targets)):
-                            move = transitions[chain, source, to_first + offset]
-                            move = count(value, move, scratch[1, targets + offset])
-                            moves[chain, source, to_first + offset] += move
-                            total += move
-                        scratch[0, source] = total
+                            diagonal = to_first + offset
+                            move = times(
+                                transitions[chain, source, diagonal], onward[targets + offset]
+                            )
+                            total = plus(total, move)
+                            if counting:
+                                moves[chain, source, diagonal] += plain(times(alpha, move))
+                        beta[source] = total + floor
+
             for cell in range(cells):
-                lattice[first, cell] = share_of(scratch[0, cell], lattice[first, cell], 1.0, 1.0)[0]
-                starts[chain, cell] += lattice[first, cell]
+                own = beta[cell] if lattice[first, cell] > least else zero
+                lattice[first, cell] = plain(times(lattice[first, cell], own))
+                if counting:
+                    starts[chain, cell] += lattice[first, cell]
 
     return kernel(backward)
 
 
 @inline
-def _share(posterior: float, value: float, emission: float, factor: float) -> tuple[float, float]:
-    """Return a cell's posterior, and that divided by the sum of what arrived at the cell."""
-    on_a_path = (value > 2 * FLOOR * factor) & (posterior > _NEGLIGIBLE_POSTERIOR)
-    posterior = posterior if on_a_path else 0.0
-    return posterior, emission * factor / value * posterior
-
-
-@inline
-def _log_share(posterior: float, value: float, emission: float, _: float) -> tuple[float, float]:
-    if posterior > _NEGLIGIBLE_POSTERIOR:
-        return posterior, emission - value + math.log(posterior)
-    return 0.0, -math.inf
-
-
-@inline
-def _count(source: float, transition: float, share: float) -> float:
-    return source * transition * share
-
-
-@inline
-def _log_count(source: float, transition: float, share: float) -> float:
-    return math.exp(source + transition + share) if share > -math.inf else 0.0
+def _unchanged(value: float) -> float:
+    return value
 
 
 @kernel
@@ -399,11 +385,15 @@ def backtrack(
                 best, state = lattice[last, candidate], candidate
         for t in range(last, first, -1):
             path[t], reach, best = columns[chain] + state, state + backwards, -math.inf
-            for source in range(max(reach - diagonals + 1, 0), min(reach + 1, states)):
+            lowest, state = max(reach - diagonals + 1, 0), min(reach, states - 1)
+            for source in range(lowest, state + 1):
                 move = transitions[chain, unsigned(source), unsigned(reach - source)]
-                arriving = lattice[unsigned(t - 1), unsigned(source)] + move
-                state = source if arriving >= best else state
-                best = arriving if arriving >= best else best
+                best = _larger(lattice[unsigned(t - 1), unsigned(source)] + move, best)
+            while state > lowest:  # Searching apart lets the processor guess that a state stays.
+                move = transitions[chain, unsigned(state), unsigned(reach - state)]
+                if lattice[unsigned(t - 1), unsigned(state)] + move >= best:
+                    break
+                state -= 1
             moves[chain, unsigned(state), unsigned(reach - state)] += 1
         path[first] = columns[chain] + state
         starts[chain, state] += 1

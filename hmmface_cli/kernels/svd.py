@@ -30,8 +30,7 @@ def block_svd(
         plain(images, np.float32),
         step,
         np.empty((images.shape[1], height)),
-        np.zeros((height, height, _LANES)),
-        np.empty((rows, height, _LANES)),
+        np.zeros((height + rows, height, _LANES)),
         np.empty((2, _LANES)),
         values,
         vectors,
@@ -44,101 +43,82 @@ def _block_svd(
     images: Floats,
     step: int,
     products: Floats,
-    grams: Floats,
-    bases: Floats,
+    matrices: Floats,
     angles: Floats,
     values: Floats,
     vectors: Floats,
 ) -> None:
-    height, blocks = len(grams), len(values) // len(images)
+    """For each lane, `matrices` has a Gram matrix's upper triangle, and then rows of its U.
+
+    The stages share one function because numba would optimise a helper again in each caller,
+    which is a good part of the first run.
+    """
+    size, blocks = matrices.shape[1], len(values) // len(images)
     for image in range(len(images)):
-        _row_products(images[image], products)
+        for row in range(len(products)):  # products[i, k] is the dot product of rows i and i + k.
+            for gap in range(min(size, len(products) - row)):
+                total = 0.0
+                for x in range(images.shape[2]):
+                    total += np.float64(images[image, row, x]) * images[image, row + gap, x]
+                products[row, gap] = total
+
         for first in range(0, blocks, _LANES):
             lanes = min(_LANES, blocks - first)
-            for i in range(height):
-                for j in range(i, height):
+            for i in range(len(matrices)):
+                for j in range(i if i < size else 0, size):
                     for lane in range(lanes):
-                        grams[i, j, lane] = products[(first + lane) * step + i, j - i]
-            _diagonalise(grams, bases, angles, lanes)
-            for lane in range(lanes):
-                block = image * blocks + first + lane
-                _largest_first(grams, bases, lane, values[block], vectors[block])
-
-
-@inline
-def _row_products(image: Floats, products: Floats) -> None:
-    """products[i, k] is the dot product of rows i and i + k."""
-    for row in range(len(image)):
-        for gap in range(min(products.shape[1], len(image) - row)):
-            upper, lower, total = image[row], image[row + gap], 0.0
-            for column in range(len(upper)):
-                total += np.float64(upper[column]) * lower[column]
-            products[row, gap] = total
-
-
-@inline
-def _diagonalise(grams: Floats, bases: Floats, angles: Floats, lanes: int) -> None:
-    """Cyclic Jacobi on the upper triangles of `grams`, with eigenvectors as columns of `bases`."""
-    size = len(grams)
-    for i in range(len(bases)):
-        for j in range(size):
-            for lane in range(lanes):
-                bases[i, j, lane] = i == j
-    for _ in range(_MOST_SWEEPS):
-        for p in range(size):
-            for q in range(p + 1, size):
-                _annihilate(grams[p, p], grams[q, q], grams[p, q], angles, lanes)
-                for k in range(size):
-                    if k != p and k != q:
-                        _rotate(
-                            grams[min(k, p), max(k, p)], grams[min(k, q), max(k, q)], angles, lanes
+                        top = (first + lane) * step
+                        matrices[i, j, lane] = (
+                            products[top + i, j - i] if i < size else i == size + j
                         )
-                for k in range(len(bases)):
-                    _rotate(bases[k, p], bases[k, q], angles, lanes)
-        unfinished = 0
-        for p in range(size):
-            for q in range(p + 1, size):
-                for lane in range(lanes):
-                    scale = abs(grams[p, p, lane]) + abs(grams[q, q, lane])
-                    unfinished += abs(grams[p, q, lane]) > 1e-11 * scale
-        if not unfinished:
-            return
+
+            for _ in range(_MOST_SWEEPS):  # Cyclic Jacobi.
+                for p in range(size):
+                    for q in range(p + 1, size):
+                        for lane in range(lanes):  # Diagonalise the 2 × 2 matrix of p and q.
+                            off = matrices[p, q, lane]
+                            half_gap = (matrices[q, q, lane] - matrices[p, p, lane]) / 2
+                            radius = math.sqrt(half_gap * half_gap + off * off) + 1e-150
+                            tangent = off / (half_gap + math.copysign(radius, half_gap))
+                            angles[0, lane] = 1 / math.sqrt(1 + tangent * tangent)
+                            angles[1, lane] = tangent * angles[0, lane]
+                            matrices[p, p, lane] -= tangent * off
+                            matrices[q, q, lane] += tangent * off
+                            matrices[p, q, lane] = 0.0
+                        for k in range(len(matrices)):  # Rotate the rest of those two columns.
+                            one = matrices[p, k] if p < k < size else matrices[k, p]
+                            other = matrices[q, k] if q < k < size else matrices[k, q]
+                            for lane in range(lanes if k != p and k != q else 0):
+                                a, b = one[lane], other[lane]
+                                cosine, sine = angles[0, lane], angles[1, lane]
+                                one[lane], other[lane] = (
+                                    cosine * a - sine * b,
+                                    sine * a + cosine * b,
+                                )
+                if _is_diagonal(matrices, lanes):
+                    break
+
+            for lane in range(lanes):
+                block, noise = image * blocks + first + lane, 0.0
+                for rank in range(values.shape[1]):  # Take the largest that is left.
+                    best = 0
+                    for i in range(1, size):
+                        if matrices[i, i, lane] > matrices[best, best, lane]:
+                            best = i
+                    eigenvalue, matrices[best, best, lane] = matrices[best, best, lane], -math.inf
+                    values[block, rank] = math.sqrt(eigenvalue) if eigenvalue > noise else 0.0
+                    noise = max(noise, _NOISE * eigenvalue)
+                    sign = -1.0 if matrices[size, best, lane] < 0 else 1.0
+                    for row in range(vectors.shape[1]):
+                        vectors[block, row, rank] = sign * matrices[size + row, best, lane]
 
 
 @inline
-def _annihilate(upper: Floats, lower: Floats, coupling: Floats, angles: Floats, lanes: int) -> None:
-    """Find the cosine and sine that diagonalise a 2 × 2 matrix, and do so."""
-    for lane in range(lanes):
-        off, half_gap = coupling[lane], (lower[lane] - upper[lane]) / 2
-        radius = math.sqrt(half_gap * half_gap + off * off) + 1e-150
-        tangent = off / (half_gap + math.copysign(radius, half_gap))
-        angles[0, lane] = 1 / math.sqrt(1 + tangent * tangent)
-        angles[1, lane] = tangent * angles[0, lane]
-        upper[lane] -= tangent * off
-        lower[lane] += tangent * off
-        coupling[lane] = 0.0
-
-
-@inline
-def _rotate(first: Floats, second: Floats, angles: Floats, lanes: int) -> None:
-    for lane in range(lanes):
-        a, b, cosine, sine = first[lane], second[lane], angles[0, lane], angles[1, lane]
-        first[lane], second[lane] = cosine * a - sine * b, sine * a + cosine * b
-
-
-@inline
-def _largest_first(
-    grams: Floats, bases: Floats, lane: int, values: Floats, vectors: Floats
-) -> None:
-    noise = 0.0
-    for rank in range(len(values)):
-        best = 0
-        for candidate in range(1, len(grams)):
-            if grams[candidate, candidate, lane] > grams[best, best, lane]:
-                best = candidate
-        eigenvalue, grams[best, best, lane] = grams[best, best, lane], -math.inf
-        values[rank] = math.sqrt(eigenvalue) if eigenvalue > noise else 0.0
-        noise = max(noise, _NOISE * eigenvalue)
-        sign = -1.0 if bases[0, best, lane] < 0 else 1.0
-        for row in range(len(vectors)):
-            vectors[row, rank] = sign * bases[row, best, lane]
+def _is_diagonal(matrices: Floats, lanes: int) -> bool:
+    for p in range(matrices.shape[1]):
+        for q in range(p + 1, matrices.shape[1]):
+            for lane in range(lanes):
+                scale = abs(matrices[p, p, lane]) + abs(matrices[q, q, lane])
+                if abs(matrices[p, q, lane]) > 1e-11 * scale:
+                    return False
+    return True

@@ -1,5 +1,7 @@
 """Discrete emissions, held sparsely: each model lists only the symbols that it has seen."""
 
+import numpy as np
+
 from hmmface_cli.core.arrays import Floats, Integers
 from hmmface_cli.kernels.jit import kernel
 
@@ -72,7 +74,7 @@ def count_symbols(rows: Integers, occupancy: Floats, counts: Floats) -> None:
     for step in range(len(rows)):
         if rows[step] >= 0:
             for state in range(occupancy.shape[1]):
-                counts[rows[step], state] += occupancy[step, state]
+                counts[np.uintp(rows[step]), state] += occupancy[step, state]
 
 
 @kernel

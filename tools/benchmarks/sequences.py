@@ -1,68 +1,146 @@
-"""`HiddenMarkovModels` on random sequences of extreme shapes, beside hmmlearn's faster mode."""
+"""`HiddenMarkovModels` beside hmmlearn's faster mode, and beside dynamax if that is installed.
 
+Prints a CSV row for each case. All sides start from the same parameters, on sequences that were
+drawn from them, and fit for three iterations. dynamax is compiled beforehand, in its default single
+precision. To run some cases only, name values of the first four columns: `gaussian 7 1x1000`.
+"""
+
+import contextlib
+import itertools
 import logging
+import sys
+from importlib.util import find_spec
 
 import numpy as np
-from hmmlearn.hmm import CategoricalHMM
+from hmmlearn.hmm import CategoricalHMM, GaussianHMM
 
-from hmmface_cli import HiddenMarkovModels
-from tools.benchmarks.timing import best_seconds, report
+from hmmface_cli import HiddenMarkovModels, Mixtures
+from tools.benchmarks.timing import best_seconds
 
-ITERATIONS = 3
-CASES = [  # states, symbols, sequences, steps
-    (1, 8, 100, 60),
-    (7, 8, 1, 10),
-    (7, 8, 1000, 10),
-    (7, 100_000, 100, 60),
-    (50, 1260, 100, 60),
-    (1, 8, 1, 100_000),
-    (7, 1260, 1, 100_000),
-    (50, 8, 1, 100_000),
-]
+ITERATIONS, SYMBOLS, DIMENSIONS = 3, 20, 3
+COLUMNS = {
+    "emissions": ["discrete", "gaussian"],
+    "topology": ["ergodic", "left-right"],
+    "states": ["2", "7", "20", "50"],
+    "shape": ["1x10", "1x1000", "1x100000", "1x1000000", "10000x10"],
+}
+TASKS = "fit", "score", "decode", "posteriors"
 
 
-def compare(topology, states, symbols, count, steps):
-    sequences = np.random.default_rng(0).integers(symbols, size=(count, steps))
-    joined, lengths = sequences.reshape(-1, 1), [steps] * count
-    settings = {"states": states, "topology": topology, "symbols": symbols, "tolerance": 0}
-    first = HiddenMarkovModels(max_iterations=0, **settings).fit(sequences).parameters()
-    ours = HiddenMarkovModels(max_iterations=ITERATIONS, **settings)
-    peer = CategoricalHMM(
-        states,
-        n_features=symbols,
-        n_iter=ITERATIONS,
-        tol=-np.inf,
-        init_params="",
-        implementation="scaling",
-    )
+def random_parameters(emissions, topology, states, steps):
+    random = np.random.default_rng(0)
+    if topology == "ergodic":
+        start = np.full(states, 1 / states)
+        matrix = 0.8 * np.eye(states) + 0.2 * random.dirichlet(np.ones(states), states)
+    else:
+        start, move = np.eye(states)[0], min(states / steps, 0.5)
+        matrix = (1 - move) * np.eye(states) + move * np.eye(states, k=1)
+        matrix[-1, -1] = 1
+    if emissions == "discrete":
+        return start, matrix, random.dirichlet(np.ones(SYMBOLS), states)
+    return start, matrix, 2 * random.normal(size=(states, DIMENSIONS))
 
-    def set_peer(parameters):
-        peer.startprob_, peer.transmat_, peer.emissionprob_ = (
-            part[0].copy() for part in parameters
-        )
+
+def our_models(emissions, start, matrix, table):
+    table = table[None]
+    if emissions == "gaussian":
+        means = table[:, :, None]
+        table = Mixtures(np.ones(means.shape[:-1]), means, np.ones_like(means))
+    keywords = {"max_iterations": ITERATIONS, "tolerance": 0}
+    return HiddenMarkovModels.from_parameters([start], [matrix], table, **keywords)
+
+
+def our_tasks(parameters, data, lengths):
+    trained, models = our_models(*parameters), our_models(*parameters)
+    methods = trained.fit, models.score, models.decode, models.posteriors
+    return [lambda method=method: method(data, lengths=lengths) for method in methods]
+
+
+def hmmlearn_tasks(parameters, data, lengths, mode):
+    emissions, start, matrix, table = parameters
+    shared = {"n_iter": ITERATIONS, "tol": -np.inf, "init_params": "", "implementation": mode}
+
+    def reset(peer):
+        peer.startprob_, peer.transmat_ = start, matrix
+        if emissions == "discrete":
+            peer.emissionprob_ = table
+        else:
+            peer.means_, peer.covars_ = table, np.ones_like(table)
         return peer
 
-    case = f"{count:,} × {steps:,} steps, {states} {topology} states, {symbols:,} symbols"
-    rounds = 1 if states * steps > 10**6 else 3
-    times = best_seconds(
-        lambda: ours.fit(sequences), lambda: set_peer(first).fit(joined, lengths), rounds=rounds
-    )
-    report(f"Fit {case}", *times, "hmmlearn")
-    set_peer(ours.parameters())
-    times = best_seconds(
-        lambda: ours.score(sequences), lambda: peer.score(joined, lengths), rounds=rounds
-    )
-    report(f"Score {case}", *times, "hmmlearn")
+    def new():
+        if emissions == "discrete":
+            return reset(CategoricalHMM(len(start), n_features=SYMBOLS, **shared))
+        return reset(GaussianHMM(len(start), **shared))
+
+    trained, peer = new(), new()
+    methods = lambda *given: reset(trained).fit(*given), peer.score, peer.decode, peer.predict_proba
+    return [lambda method=method: method(data, lengths) for method in methods]
 
 
-def main():
+def dynamax_tasks(parameters, data, lengths):
+    import jax
+    from dynamax import hidden_markov_model as dynamax
+
+    emissions, start, matrix, table = parameters
+    chain = {"initial_probs": start, "transition_matrix": matrix}
+    if emissions == "discrete":
+        model = dynamax.CategoricalHMM(len(start), 1, SYMBOLS)
+        chain["emission_probs"] = table[:, None]
+    else:
+        model = dynamax.DiagonalGaussianHMM(len(start), DIMENSIONS)
+        chain |= {"emission_means": table, "emission_scale_diags": np.ones_like(table)}
+    first, properties = model.initialize(**jax.tree.map(jax.numpy.asarray, chain))
+    batch = jax.numpy.asarray(data.reshape(len(lengths), lengths[0], -1))
+
+    def fit(given, batch):  # `fit_em` would compile again at every call.
+        state = model.initialize_m_step_state(given, properties)
+        for _ in range(ITERATIONS):
+            counts, _ = jax.vmap(model.e_step, (None, 0))(given, batch)
+            given, state = model.m_step(given, properties, counts, state)
+        return given
+
+    def posteriors(given, sequence):
+        return model.smoother(given, sequence).smoothed_probs
+
+    others = model.marginal_log_prob, model.most_likely_states, posteriors
+    methods = map(jax.jit, [fit, *(jax.vmap(method, (None, 0)) for method in others)])
+    return [lambda m=method: jax.block_until_ready(m(first, batch)) for method in methods]
+
+
+def compare(emissions, topology, states, shape):
+    count, steps = map(int, shape.split("x"))
+    parameters = emissions, *random_parameters(emissions, topology, int(states), steps)
+    source, random = our_models(*parameters), np.random.default_rng(1)
+    drawn = [source.sample(steps, random_state=random)[0] for _ in range(count)]
+    data = parameters, np.concatenate(drawn).reshape(count * steps, -1), np.full(count, steps)
+    work = count * steps * int(states)
+    sides = [our_tasks(*data), hmmlearn_tasks(*data, "scaling")]
+    # hmmlearn's logarithms are the slower mode, so large cases time them only if scaling fails.
+    logarithms = hmmlearn_tasks(*data, "log")
+    if find_spec("dynamax") and topology == "ergodic" and work * int(states) < 10**9:
+        sides.append(dynamax_tasks(*data))
+    rounds = 30 if work < 10**5 else 3 if work < 10**6 else 1
+    for task, ours, scaling, *others in zip(TASKS, *sides, strict=True):
+        modes, seconds = [scaling, logarithms[TASKS.index(task)]], None
+        for mode in modes:
+            with contextlib.suppress(ValueError):
+                seconds = seconds or best_seconds(ours, mode, *others, rounds=rounds)
+        if seconds is None:  # hmmlearn cannot train a state that is never visited.
+            seconds = [*best_seconds(ours, rounds=rounds), np.nan]
+        ratios = [f"{peer / seconds[0]:.1f}" for peer in seconds[1:]] + [""]
+        row = emissions, topology, states, shape, task, f"{seconds[0] * 1e3:.3g}", *ratios[:2]
+        print(*row, sep=",", flush=True)
+
+
+def main(chosen):
     logging.disable()
-    for topology in ("left-right", "ergodic"):
-        for case in CASES:
-            if case[0] > 1 or topology == "left-right":
-                with np.errstate(all="ignore"):
-                    compare(topology, *case)
+    print(*COLUMNS, "task", "milliseconds", "times_hmmlearn", "times_dynamax", sep=",")
+    values = [[one for one in column if one in chosen] or column for column in COLUMNS.values()]
+    for case in itertools.product(*values):
+        with np.errstate(all="ignore"):
+            compare(*case)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])
