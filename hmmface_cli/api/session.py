@@ -18,6 +18,7 @@ from hmmface_cli.core.progress import Bars, showing
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.datasets.pairs import own_pairs, read_pairs
+from hmmface_cli.evaluation.background import check_apart
 from hmmface_cli.evaluation.experiments import Experiment, Workers, run_experiments
 from hmmface_cli.evaluation.judging import stranger_count
 from hmmface_cli.evaluation.pairs import PairFolds
@@ -153,10 +154,5 @@ class Session:
             splits = make_splits(split, dataset, self.seed)
             tested = splits.probes if background else np.arange(0)
         if background is not None:
-            learnt = set(background.digests)
-            if seen := [image for image in tested if dataset.digests[image] in learnt]:
-                raise InputError(
-                    f"--background {background.name}: holds {len(seen):,} of the images that are"
-                    f" tested, such as {dataset.files[seen[0]]}; give a database of other people"
-                )
+            check_apart(dataset, tested, background)
         return splits

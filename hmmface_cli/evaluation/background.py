@@ -3,8 +3,9 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,12 +14,14 @@ from zipfile import BadZipFile, ZipFile
 import numpy as np
 import platformdirs
 
-from hmmface_cli.core.arrays import Integers, take
+from hmmface_cli.core.arrays import Image, Integers, take
+from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import one_blas_thread
 from hmmface_cli.core.files import replacing
 from hmmface_cli.core.registry import pack_plugins
 from hmmface_cli.core.stored_trees import read_tree, write_tree
 from hmmface_cli.datasets.dataset import Dataset
+from hmmface_cli.datasets.duplicates import duplicate_groups
 from hmmface_cli.evaluation.trial import Fitted
 from hmmface_cli.recognizers.feature_cache import FeatureCache
 from hmmface_cli.recognizers.recognizer import AnyRecognizer
@@ -60,6 +63,30 @@ def fit_images(
     return recognizer.fit(
         Samples(features.take(images[kept], jobs), people, take(modalities, kept))
     )
+
+
+def check_apart(dataset: Dataset, tested: Integers, background: Dataset) -> None:
+    """Refuse a background that holds a tested photograph, even cropped or saved again."""
+    images = _Joined(dataset.images, background.images)
+    groups = duplicate_groups([*dataset.fingerprints, *background.fingerprints], images)
+    if len(seen := tested[np.isin(groups[tested], groups[len(dataset.labels) :])]):
+        raise InputError(
+            f"--background {background.name}: holds {len(seen):,} of the images that are tested,"
+            f" such as {dataset.files[seen[0]]}; give a database of other people"
+        )
+
+
+@dataclass(frozen=True)
+class _Joined(Sequence[Image]):
+    first: Sequence[Image]
+    second: Sequence[Image]
+
+    def __len__(self) -> int:
+        return len(self.first) + len(self.second)
+
+    def __getitem__(self, index: Any) -> Any:
+        later = index - len(self.first)
+        return self.first[index] if later < 0 else self.second[later]
 
 
 def cached(

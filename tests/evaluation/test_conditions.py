@@ -78,3 +78,8 @@ def test_a_background_is_fitted_once_and_then_read_from_the_cache(tmp_path, monk
 def test_a_background_may_not_hold_probes():
     with pytest.raises(InputError, match="holds 10 of the images that are tested"):
         compare(PEOPLE, [PIXELS, EIGENFACES], background=PEOPLE)
+
+
+def test_nor_may_it_hold_them_cropped_otherwise(data):
+    with pytest.raises(InputError, match="of the images that are tested"):
+        evaluate("yale", "lbph", background="yale-original")

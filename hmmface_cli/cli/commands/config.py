@@ -2,12 +2,14 @@
 
 from typing import Annotated
 
+import yaml
 from typer import Argument
 
 from hmmface_cli.cli import options
 from hmmface_cli.cli.app import command_group
 from hmmface_cli.cli.console import print_json, print_table
 from hmmface_cli.config.presets import DEFAULT_PRESET, plugins, presets, summary
+from hmmface_cli.reports.render.table import Column, Table
 
 group = command_group(
     "config", "List the presets, or show a config in full.", example="hmmface config show paper"
@@ -22,8 +24,6 @@ def list_presets(as_json: options.Json = False) -> None:
         listed = [{"name": name, "summary": text} for name, text in summaries.items()]
         print_json({"presets": listed})
         return
-    from hmmface_cli.reports.render.table import Column, Table
-
     columns = [Column("Preset"), Column("What it is")]
     print_table(Table("presets", "Presets", columns, list(summaries.items())))
 
@@ -35,8 +35,6 @@ def show(
     as_json: options.Json = False,
 ) -> None:
     """Print every setting of a config, as YAML that --config accepts."""
-    import yaml
-
     tree = options.chosen_config(config, settings).model_dump(mode="json")
     if as_json:
         print_json(tree)
