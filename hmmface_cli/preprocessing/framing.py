@@ -25,6 +25,8 @@ SMALLEST, FILLING, CLOSE, LARGEST = 0.145, 0.235, 0.33, 0.75
 OFF_CENTRE = 0.22
 REGISTERED = 0.04
 """The greatest standard deviation of the place of faces that were centred on purpose."""
+ONE_BACKDROP = 8
+"""Grey levels by which the upper corners of most pictures from one studio differ."""
 ICON, THUMBNAIL = 32, 128
 """Longer sides. An icon has no room for a scene, and nobody takes thumbnails with a camera."""
 
@@ -68,8 +70,9 @@ def measure_framing(images: Sequence[Image], wanted: Framing) -> Framing | None:
         is_small = longest <= THUMBNAIL or is_like_wanted
         return wanted._replace(rows=rows, columns=columns) if is_small else None
     radius, _, down = np.median(filling, axis=0).tolist()
-    if radius < CLOSE and longest > THUMBNAIL and filling[:, 1:].std(axis=0).max() > REGISTERED:
-        return None  # Selfies.
+    is_selfie = filling[:, 1:].std(axis=0).max() > REGISTERED
+    if radius < CLOSE and longest > THUMBNAIL and (is_selfie or _backgrounds_differ(sample)):
+        return None
     eye_distance = EYES_PER_RADIUS * radius * math.sqrt(rows / columns)
     return Framing(rows, columns, eye_distance, down + 0.1 * eye_distance * columns / rows)
 
@@ -84,6 +87,14 @@ def is_crop(image: Image, framing: Framing) -> bool:
         eye_distance = EYES_PER_RADIUS * face.radius * math.sqrt(rows / columns)
         return face.fills and abs(math.log(eye_distance / framing.eye_distance)) < 0.3
     return math.isclose(rows / columns, framing.rows / framing.columns, rel_tol=0.02)
+
+
+def _backgrounds_differ(images: Sequence[Image]) -> bool:
+    corners = np.array(
+        [resize(to_grey(image), 16, 16, "box")[:2, [0, 1, -2, -1]] for image in images]
+    )
+    deviations = np.abs(corners - np.median(corners, axis=0)).mean(axis=(1, 2))
+    return bool(np.quantile(deviations, 0.6) > ONE_BACKDROP)
 
 
 class _Place(NamedTuple):
