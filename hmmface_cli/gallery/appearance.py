@@ -25,8 +25,6 @@ LEAST_LIKENESS = 0.3
 
 USUAL_DISTANCES = np.array([2.2, 0.6])
 """In edges and in shading, from a face to the mean of many, in the databases that we measured."""
-WEIGHTS = np.array([1, 0.6])
-"""Shading varies more than edges do among the people of one database."""
 
 EXPOSURE_MARGIN = 1.03
 """How many times darker or brighter than every training face a probe may be, and stay as it is."""
@@ -60,14 +58,15 @@ class Appearance(NamedTuple):
         brightness = np.quantile([_sample(face).mean() for face in faces], [0, 0.5, 1])
         return Appearance(mean_face, mean_shading, usual, np.array(least), brightness)
 
-    def compare(self, images: Sequence[Image]) -> tuple[Booleans, Floats]:
+    def compare(self, images: Sequence[Image], shading_weight: float) -> tuple[Booleans, Floats]:
         """Return whether each image's edges run roughly as a face's do, and its novelty.
 
-        Novelty is the distance from the mean face, which is 1 for the usual new person.
+        Novelty is the distance from the mean face, in edges or in shading, whichever is greater.
+        Before that is weighted, the usual new person has 1 in each.
         """
         edges, shading = _measured(images)
         distances = _distances(edges - self.mean_face, shading - self.mean_shading)
-        novelty = (WEIGHTS * distances / self.usual_distances).max(axis=1)
+        novelty = (distances * np.array([1, shading_weight]) / self.usual_distances).max(axis=1)
         return _likeness(edges, self.mean_face) >= self.least_likeness, novelty
 
     def exposed(self, face: Image) -> Image:

@@ -29,8 +29,9 @@ from hmmface_cli.recognizers.model import Model
 from hmmface_cli.recognizers.recognizer import AnyRecognizer, recognizer_for
 
 APPEARANCE_SAMPLE = 500
-FAMILIAR, UNUSUAL, FOREIGN = 1.1, 1.25, 1.5
-"""Novelty: where a floor starts to rise, the most within one database, and where none is enough."""
+FAMILIAR, FOREIGN = 1.1, 1.55
+"""The novelty from which a newcomer's floor rises, and that at which no floor is enough."""
+MOST_SHADING = 0.8
 STEEPNESS = 2
 BEYOND_JUDGING = 1.4
 """A probe is nobody if it is so novel that a newcomer's floor would have this share."""
@@ -133,14 +134,13 @@ class Gallery:
 
     def can_judge(self, faces: Sequence[Image]) -> bool:
         """Return whether a threshold could tell the person in these faces from strangers."""
-        novelty = self._novelty(faces)
-        return novelty < UNUSUAL or (novelty < FOREIGN and bool(self._share(novelty) < 1))
+        return self._novelty(faces) < FOREIGN
 
     def are_blank(self, images: Sequence[Image]) -> Booleans:
         """Return whether each image shows nothing like the training faces."""
         if self.appearance is None:
             return are_blank(images)
-        are_faces, novelty = self.appearance.compare(images)
+        are_faces, novelty = self._compared(images)
         are_foreign = (novelty > FOREIGN) & (self._share(novelty) > BEYOND_JUDGING)
         blank: Booleans = are_blank(images) | ~are_faces | are_foreign
         return blank
@@ -206,7 +206,12 @@ class Gallery:
     def _novelty(self, faces: Sequence[Image]) -> float:
         if self.appearance is None or np.isnan(self._share(1)):  # NaN is across modalities.
             return 1
-        return float(self.appearance.compare(faces)[1].mean())
+        return float(np.median(self._compared(faces)[1]))
+
+    def _compared(self, faces: Sequence[Image]) -> tuple[Booleans, Floats]:
+        """Shading misleads a weak method, which is one whose floors need a high share."""
+        assert self.appearance is not None
+        return self.appearance.compare(faces, np.fmin(self._share(1), MOST_SHADING))
 
     def _share(self, novelty: Any) -> Any:
         """Return the share of its floor that a person with such novel faces would need."""

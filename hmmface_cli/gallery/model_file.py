@@ -249,7 +249,7 @@ def _check(gallery: Gallery, to_change: bool) -> None:
         if gallery.calibration:
             numbers.append(gallery.thresholds())
         if gallery.appearance:
-            numbers.append(gallery.appearance.compare(probe)[1])
+            numbers.append(gallery.appearance.compare(probe, 1)[1])
     if not np.isfinite(np.concatenate(numbers)).all():
         raise ValueError("it gives no finite answer")
 

@@ -14,7 +14,7 @@ from hmmface_cli.core.arrays import Image
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import Progress, parallel_map
 from hmmface_cli.core.indices import evenly_spaced
-from hmmface_cli.datasets.dataset import Dataset
+from hmmface_cli.datasets.dataset import GALLERY, Dataset
 from hmmface_cli.io.images import WORKING_SIDE, Picture, load_picture
 from hmmface_cli.io.pixels import to_grey
 from hmmface_cli.io.video import Frame
@@ -88,7 +88,9 @@ class FaceFinder:
             return FaceFinder(colour=colour)
         wanted = Framing.around_face(config.eye_distance)
         if config.crop == "auto":
-            framing = measure_framing(dataset.images, wanted)
+            like_gallery = dataset.in_modality(np.arange(len(dataset.labels)), GALLERY)
+            sample = dataset.take(like_gallery[evenly_spaced(len(like_gallery), SAMPLE)])
+            framing = measure_framing(sample.images, wanted)
             if framing or dataset.named:
                 return FaceFinder(framing, expects_crops=True, colour=colour)
         return FaceFinder(wanted, colour=colour)

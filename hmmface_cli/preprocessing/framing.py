@@ -8,7 +8,6 @@ import numpy as np
 import PIL.Image
 
 from hmmface_cli.core.arrays import Image
-from hmmface_cli.core.indices import evenly_spaced
 from hmmface_cli.io.pixels import to_grey
 from hmmface_cli.preprocessing.resizing import resize
 from hmmface_cli.segmentation.layout import Pyramid, sightings
@@ -52,12 +51,12 @@ class Framing(NamedTuple):
         return Framing(rows, columns, eye_distance, 0.5 + 0.17 * EYE_PIXELS / rows)
 
 
-def measure_framing(images: Sequence[Image], wanted: Framing) -> Framing | None:
+def measure_framing(sample: Sequence[Image], wanted: Framing) -> Framing | None:
     """Return the framing of pictures that faces fill, or None for ordinary photographs.
 
     Pictures of one size, about that of the `wanted` crops, are taken for such crops.
     """
-    sample = [images[index] for index in evenly_spaced(len(images), SAMPLE).tolist()]
+    sample = list(sample)
     shapes = [image.shape[:2] for image in sample]
     rows, columns = sorted(shapes)[len(shapes) // 2]
     longest = max(map(max, shapes))
