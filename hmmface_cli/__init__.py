@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from hmmface_cli.gallery.model_file import load_model as load_model
     from hmmface_cli.gallery.model_file import save_model as save_model
     from hmmface_cli.gallery.model_file import update_model as update_model
+    from hmmface_cli.hmm.estimator import ConvergenceWarning as ConvergenceWarning
     from hmmface_cli.hmm.estimator import HiddenMarkovModels as HiddenMarkovModels
     from hmmface_cli.io.folders import image_files as image_files
     from hmmface_cli.recognizers.external.embedding import embedding as embedding
@@ -46,6 +47,7 @@ _MODULES = {
     "Dataset": "datasets.dataset",
     "FaceClassifier": "api.classifier",
     "FaceModel": "gallery.face_model",
+    "ConvergenceWarning": "hmm.estimator",
     "HiddenMarkovModels": "hmm.estimator",
     "InputError": "core.errors",
     "Match": "gallery.matches",

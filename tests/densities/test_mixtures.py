@@ -86,3 +86,16 @@ def test_kmeans_finds_separate_clusters():
     points = np.repeat(truth, 50, axis=0) + np.random.default_rng(0).normal(0, 0.3, (200, 2))
     centres = kmeans(points, 4)
     np.testing.assert_allclose(centres[nearest(truth, centres)], truth, atol=0.2, rtol=0)
+
+
+@pytest.mark.parametrize(("points", "dimensions", "components"), [(4, 1, 1), (7, 5, 3), (9, 4, 2)])
+def test_many_mixtures_at_once_have_the_densities_that_each_has_alone(
+    points, dimensions, components
+):
+    rng = np.random.default_rng(0)
+    means = rng.normal(size=(401, components, dimensions))
+    mixtures = Mixtures(rng.dirichlet(np.ones(components), 401), means, np.exp(means))
+    at = rng.normal(size=(points, dimensions)).astype(np.float32)
+    terms = (at[:, None, None] - means) ** 2 / np.exp(means) + means + np.log(2 * np.pi)
+    expected = np.logaddexp.reduce(np.log(mixtures.weights) - terms.sum(-1) / 2, axis=-1)
+    np.testing.assert_allclose(mixtures.log_density(at), expected, rtol=1e-4, atol=1e-4)
