@@ -183,7 +183,10 @@ class Trellis:
             lattice = aligned(2, start.shape[1]) if lanes > 1 else np.empty((2, start.shape[1]))
         scores = np.empty((len(spans.firsts), groups, lanes))
         scores.fill(self.arithmetic.zero)
-        near_floor = np.zeros((len(scores), lanes), bool)
+        log_scales, near_floor = (
+            np.zeros((len(scores), lanes)),
+            np.zeros((len(scores), lanes), bool),
+        )
         recursions.forward(self.arithmetic, step)(
             start,
             by_source if transposed else transitions,
@@ -195,10 +198,13 @@ class Trellis:
             *scaling,
             lattice,
             np.empty(2) if factors is None else factors,
-            np.empty(lanes),
+            log_scales,
             scores,
             near_floor,
         )
+        if self.scaled:
+            np.log(scores, out=scores)
+            scores -= (log_scales + math.log(scaling[0]))[:, None]
         return scores, near_floor
 
 

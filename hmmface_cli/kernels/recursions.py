@@ -179,7 +179,8 @@ def forward(arithmetic: Arithmetic, step: Step) -> Callable[..., None]:
     headroom, interval: what scaled cells sum to after each rescaling, and how often that is.
     lattice: a row for each observation, or two rows that are used in turn.
     factors: for each row of the lattice, what its first lane was rescaled by.
-    scores: (spans, groups, lanes), the result.
+    scores: (spans, groups, lanes), the result, in the arithmetic.
+    log_scales: (spans, lanes), zeros, to which the logarithms of all those factors are added.
     near_floor: (spans, lanes), set where a scaled score may be too high.
     """
     times, plus, zero = arithmetic
@@ -205,7 +206,6 @@ def forward(arithmetic: Arithmetic, step: Step) -> Callable[..., None]:
         near_floor: Booleans,
     ) -> None:
         lanes, in_turn = unsigned(scores.shape[2]), len(lattice) == 2
-        log_headroom = math.log(headroom)
         for span in range(len(firsts)):
             chain, first, states = owners[span], firsts[span], exits.shape[1]
             while left_right and states > 1 and exits[chain, states - 1] < 0:
@@ -215,8 +215,6 @@ def forward(arithmetic: Arithmetic, step: Step) -> Callable[..., None]:
             for cell in range(cells):
                 value = times(start[chain, cell], table[rows[first], column + cell])
                 lattice[now, cell] = value * headroom + floor if scaled else value
-            for lane in range(lanes):
-                log_scales[lane] = log_headroom
 
             for t in range(first + 1, first + lengths[span]):
                 before, now = now, unsigned(t & 1 if in_turn else t)
@@ -244,7 +242,7 @@ def forward(arithmetic: Arithmetic, step: Step) -> Callable[..., None]:
                         factors[now] = headroom / total
                         for cell in range(lane, cells, lanes):
                             lattice[now, cell] *= factors[now]
-                        log_scales[lane] += math.log(factors[now])
+                        log_scales[span, lane] += math.log(factors[now])
 
             for state in range(states):  # The scores come filled with the arithmetic's zero.
                 group = exits[chain, state]
@@ -255,9 +253,11 @@ def forward(arithmetic: Arithmetic, step: Step) -> Callable[..., None]:
             if scaled:
                 for lane in range(lanes):
                     total = scores[span, 0, lane]
-                    scores[span, 0, lane] = score = math.log(total) - log_scales[lane]
-                    if total < SAFE or score > _LOG_SAFE - log_headroom:
-                        near_floor[span, lane] = total < SAFE  # Above, no floor can ever grow.
+                    if near_floor[span, lane]:  # A floor never grows, so it is lost above this.
+                        unscaled = math.log(total) - log_scales[span, lane]
+                        near_floor[span, lane] = unscaled < _LOG_SAFE
+                    if total < SAFE:
+                        near_floor[span, lane] = True
 
     return kernel(forward)
 

@@ -1,6 +1,6 @@
 """Whole `hmmface` processes on one thread, from start to exit, beside a peer or a floor.
 
-Name parts to run only those: start, presets, commands, inputs.
+Name parts to run only those: start, first, presets, commands, inputs.
 """
 
 import os
@@ -15,7 +15,7 @@ from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.config.presets import presets
 from hmmface_cli.datasets.catalogue import locate
 from hmmface_cli.datasets.loading import load_dataset
-from tools.benchmarks.timing import best_seconds, report, seconds, shown
+from tools.benchmarks.timing import best_seconds, report, seconds
 
 HERE = Path(__file__).resolve().parent
 ONE_KERNEL = """
@@ -33,6 +33,7 @@ for suffix in sys.argv[1:]:
     from matplotlib.figure import Figure
     Figure().add_subplot().figure.savefig(f"empty.{suffix}", dpi=150)
 """
+TRIVIAL_KERNEL = "import numba, numpy; numba.njit(lambda values: values.sum())(numpy.ones(3))"
 LOADING = "loading a kernel"
 LBPH = "an OpenCV LBPH script"
 
@@ -74,9 +75,14 @@ def start():
     )
     times = best_seconds(hmmface("--help"), python("-c", "import typer, rich.console"))
     report("`--help`", *times, "importing Typer and Rich", floor=True)
-    for preset in ("paper", "best"):
-        cold = seconds(hmmface(f"eval --db orl -c {preset} -j 1", NUMBA_CACHE_DIR=f"cold-{preset}"))
-        print(f"| First `eval -c {preset}`, which compiles | {shown(cold)} | | | |")
+
+
+def first_run():
+    (floor,) = best_seconds(python("-c", TRIVIAL_KERNEL), rounds=3)
+    for preset in ("paper", "gaussian", "embedded", "best"):
+        line = f"eval --db orl -c {preset} -j 1"
+        cold = min(seconds(hmmface(line, NUMBA_CACHE_DIR=f"{preset}{n}")) for n in range(2))
+        report(f"First `eval -c {preset}`", cold, floor, "compiling a trivial kernel", floor=True)
 
 
 def beside_the_floor(case, line, *pictures):
@@ -148,6 +154,7 @@ def unusual_inputs():
 def main(names):
     parts = {
         "start": start,
+        "first": first_run,
         "presets": each_preset,
         "commands": each_command,
         "inputs": unusual_inputs,

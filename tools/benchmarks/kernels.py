@@ -93,7 +93,7 @@ def main():
     emissions = bank.emissions.matrices(SYMBOLS)
     np.testing.assert_allclose(emissions, raw_hmmlearn_training(gallery), rtol=1e-6)
     times = best_seconds(
-        lambda: our_training(gallery), lambda: raw_hmmlearn_training(gallery), rounds=9
+        lambda: our_training(gallery), lambda: raw_hmmlearn_training(gallery), rounds=20
     )
     report("Baum-Welch, 40 people", *times, "hmmlearn's C++ kernels")
     peers = times[1]
@@ -103,7 +103,7 @@ def main():
     table = np.ascontiguousarray(emissions.T)
     np.testing.assert_allclose(bank.score(sequences), numpy_scoring(stay, move, table, probes))
     times = best_seconds(
-        lambda: bank.score(sequences), lambda: numpy_scoring(stay, move, table, probes), rounds=15
+        lambda: bank.score(sequences), lambda: numpy_scoring(stay, move, table, probes), rounds=50
     )
     report("Scoring 200 probes", *times, "batched NumPy")
     peers += times[1]

@@ -1,4 +1,4 @@
-"""The tables of recognition rates in docs/paper.md (`paper`) and docs/hmms.md (`family`)."""
+"""The recognition rates in docs/paper.md (`paper`) and results/hmm-family.md (`family`)."""
 
 import sys
 from contextlib import nullcontext
@@ -8,7 +8,7 @@ from hmmface_cli.config.loading import load_config
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.recognizers.recognizer import recognizer_for
 from tools.benchmarks.choices import READINGS
-from tools.benchmarks.tables import print_rates, result
+from tools.benchmarks.tables import print_rates, print_row, result
 
 PAPER_CHOICES = [
     "training.images=one-by-one",
@@ -70,6 +70,9 @@ def paper():
 
 
 def family():
+    print("# The HMM family\n\nPercentages, as [docs/hmms.md](../docs/hmms.md#rates) explains.\n")
+    print_row("Preset and changes", "ORL, images 1–5", "ORL, random", "Yale, random", "No dupl.")
+    print("|---|--:|--:|--:|--:|")
     for settings in FAMILY:
         first = result(settings, database("orl"), split="first:5")
         orl, yale = (
