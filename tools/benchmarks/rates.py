@@ -57,7 +57,7 @@ def every_choice(label, settings, reading=nullcontext):
         with reading(recognizer_for(load_config("paper")).extract(database(name).images)):
             results.append(result(settings, database(name), split="all:5"))
     orl, yale = results
-    print_rates(f"`{label}`", [orl.accuracy, yale.accuracy, yale.accuracy_without_twins])
+    print_rates(f"`{label}`", [orl.accuracy, yale.accuracy, yale.accuracy_without_duplicates])
 
 
 def paper():
@@ -78,7 +78,7 @@ def family():
         orl, yale = (
             result(settings, database(name), split="random:5x20") for name in ("orl", "yale")
         )
-        rates = first.accuracy, orl.accuracy, yale.accuracy, yale.accuracy_without_twins
+        rates = first.accuracy, orl.accuracy, yale.accuracy, yale.accuracy_without_duplicates
         print_rates(f"`{settings}`", rates)
 
 
