@@ -53,7 +53,8 @@ def to_latex(table: Table, report: str = "") -> str:
             _number(cell) if numeric else _stacked(_lines(cell, limit), "t", side) for cell in cells
         ]
     size = next(size for most, size in SIZES if characters <= most)
-    style = size + r"\setlength{\tabcolsep}{3pt}" * (characters > 55)
+    gap = 6 if characters <= 55 else 3 if characters <= MOST_CHARACTERS else 2
+    style = size + rf"\setlength{{\tabcolsep}}{{{gap}pt}}"
     label = ":".join(
         re.sub(r"[^\w.-]+", "-", part, flags=re.ASCII)
         for part in ("tab", report, table.name)

@@ -115,12 +115,9 @@ def _chart(axes: Axes, chart: Chart) -> None:
     axes.grid()
     axes.set_axisbelow(True)
     if any(series.label for series in chart.series):
-        axes.legend(
-            lines,
-            [short(each.label) + each.remark for each in chart.series],
-            fontsize=8,
-            handlelength=3.5,
-        )
+        labels = [short(each.label) + each.remark for each in chart.series]
+        above: Any = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "ncols": 2}
+        axes.legend(lines, labels, fontsize=8, handlelength=3.5, **(above if labels[4:] else {}))
 
 
 def _scale(axes: Axes, side: str, axis: Axis, values: Sequence[Any]) -> None:
