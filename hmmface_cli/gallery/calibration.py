@@ -17,7 +17,7 @@ from hmmface_cli.core.indices import evenly_spaced, runs_of
 from hmmface_cli.datasets.dataset import GALLERY, PROBE, Dataset, Split
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.evaluation.trial import Evaluator, run_trial
-from hmmface_cli.gallery.thresholds import RATES, Calibration, Floors, tail_curve
+from hmmface_cli.gallery.thresholds import RATES, TAIL_PEOPLE, Calibration, Floors, tail_curve
 from hmmface_cli.recognizers.feature_cache import FeatureCache
 from hmmface_cli.recognizers.model import Model
 from hmmface_cli.recognizers.samples import Samples
@@ -34,10 +34,10 @@ MAX_LEFT_OUT = 4
 
 LEAST_SHARE = 0.45
 """Of a person's floor, where real strangers have been seen."""
-LONE_SHARE = 0.85
+LONE_SHARE = 0.8
 """Where they have not, and drawn faces stand in."""
 DRAWN_STRANGERS = 24
-SECOND_PICTURE = 0.8
+SECOND_PICTURE = 0.85
 """How far from a drawn face's score to an only picture's own a second picture is taken to reach."""
 
 
@@ -49,7 +49,7 @@ def calibrate(
     fewest = 2 if dataset.modalities is None else 3  # A mapping of modalities takes two people.
     if len(people) < fewest or len(dataset.in_modality(split.background, GALLERY)) < 3:
         curve, newcomers, own = _from_drawn_strangers(model, cache, dataset, split)
-        least = share = LONE_SHARE
+        least, share = LONE_SHARE, (1 + LONE_SHARE) / 2
     else:
         curve, newcomers, own = _from_held_out_people(model, cache, dataset, split, jobs)
         least, share = LEAST_SHARE, _newcomers_share(newcomers, own)
@@ -96,21 +96,29 @@ def _from_held_out_people(
     enrolled, probes = np.unique(dataset.labels[gallery]), _probes(dataset, split.background)
     room = model.recognizer.memory_budget // (cache.bytes_per_image * len(split.background))
     at_once = max(min(jobs, len(folds), room), 1)
+    # Among a few people, fitting on one fewer moves every score. Drawn faces show how far.
+    drawn = _drawn_strangers(model) if len(people) < TAIL_PEOPLE else None
 
-    def fold_scores(held_out: Integers) -> tuple[Floats, Floats, Floats]:
-        """Their scores against the other people, against one another, and their own."""
+    def fold_scores(held_out: Integers) -> tuple[Floats, Floats, Floats, Floats]:
+        """Their scores against the rest, one another and themselves, and the drawn faces'."""
         background = _among(dataset, split.background, np.setdiff1d(people, held_out))
         fold = Split(background, gallery, _among(dataset, probes, held_out))
         refitted, scores = _trial(model, cache, dataset, fold, jobs // at_once)
         others, new = dataset.labels[fold.probes, None] != enrolled, np.isin(enrolled, held_out)
         own = [own_score(refitted, cache, _among(dataset, gallery, one)) for one in held_out]
-        return scores[others & ~new], scores[others & new], np.array(own)
+        moved = refitted.score(drawn)[:, ~new].ravel() if drawn else np.empty(0)
+        return scores[others & ~new], scores[others & new], np.array(own), moved
 
-    trained, newcomers, own = concatenate(list(parallel_map(fold_scores, folds, at_once)))
+    trained, newcomers, own, moved = concatenate(list(parallel_map(fold_scores, folds, at_once)))
+    shift = model.score(drawn).mean() - moved.mean() if drawn else 0
     strangers, by_label = np.unique(folds), np.full(len(dataset.people), np.nan)
-    by_label[np.concatenate(folds)] = own
+    by_label[np.concatenate(folds)] = own + shift
     curve = tail_curve(trained, len(_among(dataset, probes, strangers)), len(strangers))
-    return curve, _carried_over(curve, trained, newcomers), by_label
+    return (
+        curve + shift,
+        np.maximum(curve + shift, _carried_over(curve, trained, newcomers)),
+        by_label,
+    )
 
 
 def _from_drawn_strangers(
@@ -120,8 +128,7 @@ def _from_drawn_strangers(
 
     Real strangers score higher than drawn ones, so it is the floors that hold the rate.
     """
-    drawn = load_dataset("demo", DatasetConfig(people=DRAWN_STRANGERS, images=1, seed=1)).images
-    strangers = model.score(FeatureCache(model.recognizer, drawn)).ravel()
+    strangers = model.score(_drawn_strangers(model)).ravel()
     gallery = np.sort(split.gallery)
     itself = model.score(cache, gallery).max(axis=1)
     own = np.full(len(dataset.people), np.nan)
@@ -137,9 +144,14 @@ def _from_drawn_strangers(
 
     if len(model.people) == 1 < len(gallery):
         chosen = gallery[evenly_spaced(len(gallery), MAX_LEFT_OUT)]
-        own[dataset.labels[gallery]] = np.mean([left_out_score(image) for image in chosen])
-    curve = tail_curve(strangers, DRAWN_STRANGERS, DRAWN_STRANGERS)
+        own[dataset.labels[gallery]] = max(map(left_out_score, chosen))
+    curve = tail_curve(strangers, DRAWN_STRANGERS, people=2)
     return curve, curve, own
+
+
+def _drawn_strangers(model: Model) -> FeatureCache:
+    drawn = load_dataset("demo", DatasetConfig(people=DRAWN_STRANGERS, images=1, seed=1))
+    return FeatureCache(model.recognizer, drawn.images)
 
 
 def _trial(

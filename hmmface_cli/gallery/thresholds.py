@@ -105,7 +105,7 @@ def tail_curve(scores: Floats, probes: int, people: int) -> Floats:
     """
     ranked, aims = np.sort(scores)[::-1].astype(np.float64), CAUTION * RATES
     if people < TAIL_PEOPLE:
-        spread = ranked.std(ddof=1) * (1 + 1 / (people * (people - 1)) + 3 / len(ranked))
+        spread = ranked.std(ddof=1) * (1 + 1 / (people * (people - 1)) + 2 / len(ranked))
         normal: Floats = ranked.mean() - spread * np.array(list(map(NormalDist().inv_cdf, aims)))
         return normal
     count = min(max(probes // 2, 10), len(ranked) // 4, TAIL_SCORES)
