@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from hmmface_cli.core.arrays import Floats, stored
+from hmmface_cli.core.arrays import Floats, Integers, stored
 from hmmface_cli.kernels.jit import aligned
 from hmmface_cli.kernels.mixtures import expand, log_densities
 
@@ -101,10 +101,12 @@ class Polynomials(NamedTuple):
         groups = np.ascontiguousarray(coefficients.transpose(0, 2, 3, 1), dtype)
         return [Polynomials(matrices, coefficients.shape[1:2]) for matrices in groups]
 
-    def log_density(self, terms: Floats, out: Floats | None = None) -> Floats:
-        """Monomials, (points, terms), to (points, ...)."""
+    def log_density(
+        self, terms: Floats, out: Floats | None = None, needed: Integers | None = None
+    ) -> Floats:
+        """Monomials, (points, terms), to (points, ...). See `log_densities` for `needed`."""
         out = np.empty((len(terms), self.matrices.shape[2]), terms.dtype) if out is None else out
-        log_densities(terms, self.matrices, out)
+        log_densities(terms, self.matrices, out, needed)
         return out.reshape(len(terms), *self.shape)
 
 

@@ -43,7 +43,8 @@ class Bank(NamedTuple):
             blocks = chunks(models, width // states)
         for block in blocks:
             structure, emissions = self.part(block)
-            for run, table in emissions.tables(sequences):
+            reachable = structure.reachable if isinstance(structure, Embedded) else None
+            for run, table in emissions.tables(sequences, reachable):
                 part = sequences.part(run)
                 table = table.restricted(part.known_states)
                 scores[run, block] = structure.likelihoods(table, part, best_path=best_path)

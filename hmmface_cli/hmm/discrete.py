@@ -63,7 +63,9 @@ class Discrete(NamedTuple):
         """Return the probabilities as (models, states, symbols)."""
         return self._table(np.arange(alphabet)).T
 
-    def tables(self, sequences: Sequences) -> Iterator[tuple[slice, Table]]:
+    def tables(
+        self, sequences: Sequences, reachable: object = None
+    ) -> Iterator[tuple[slice, Table]]:
         """Yield runs of sequences, each with its table for all models."""
         for run in sequences.runs(_OBSERVATIONS_AT_ONCE):
             part = sequences.part(run)

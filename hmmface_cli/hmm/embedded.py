@@ -68,6 +68,15 @@ class Embedded(NamedTuple):
         grid = bounds_of(sizes)[bands] + np.arange(columns) * sizes[bands] // columns
         return np.tile(grid.ravel(), len(sequences.lengths))
 
+    def reachable(self, sequences: Sequences) -> Integers:
+        """Return, for each observation, the first and past the last state that a path can be in.
+
+        The top rows cannot have reached the lower super-states, and the bottom rows have left the
+        upper ones. All grids have one shape.
+        """
+        grid = self._reachable(sequences.bounds[1] // sequences.columns, sequences.columns)
+        return np.concatenate([grid] * (len(sequences.bounds) - 1))
+
     def likelihoods(self, table: Table, sequences: Sequences, *, best_path: bool) -> Floats:
         """Return (sequences, models) log-likelihoods, from a table for all models."""
         by_row = self._row_scores(table, sequences, None, best_path=best_path)
@@ -113,11 +122,18 @@ class Embedded(NamedTuple):
             isinstance(outer, Chains)
             and isinstance(inner, Chains)
             and inner.start.ndim == 3
+            and outer.transitions.shape[1] == min(outer.states, 2)
             and inner.start.shape[:2] == outer.start.shape
             and inner.transitions.shape[2] == min(inner.states, 2)
             and (inner.end == np.eye(inner.states)[self.sizes - 1]).all()
         ):
             raise ValueError("the super-states and their chains do not agree")
+
+    @remembered
+    def _reachable(self, rows: int, columns: int) -> Integers:
+        firsts, bands, row = bounds_of(self.sizes), self.outer.states, np.arange(rows)
+        ranges = firsts[np.maximum(bands - rows + row, 0)], firsts[np.minimum(row + 1, bands)]
+        return np.column_stack(ranges).repeat(columns, axis=0)
 
     def _row_scores(
         self, table: Table, sequences: Sequences, owners: Integers | None, *, best_path: bool

@@ -158,7 +158,8 @@ class HiddenMarkovModels:
         data = inputs.with_known_states(data, known_states, keywords.states)
         names, owners = np.zeros(1, int), np.zeros(len(data.bounds) - 1, np.intp)
         if labels is not None:
-            names, owners = np.unique(_checked_labels(labels, len(owners)), return_inverse=True)
+            labels = inputs.checked_labels(labels, data, sequences)
+            names, owners = np.unique(labels, return_inverse=True)
             if (np.diff(owners) < 0).any():
                 order = np.argsort(owners, kind="stable")
                 data, owners = data.select(order), owners[order]
@@ -191,7 +192,9 @@ class HiddenMarkovModels:
         scores = self._model.bank.score(data, best_path=best_path)
         if labels is None:
             return scores
-        right = self.labels_[scores.argmax(axis=1)] == _checked_labels(labels, len(scores))
+        right = self.labels_[scores.argmax(axis=1)] == inputs.checked_labels(
+            labels, data, sequences
+        )
         return float(right.mean())
 
     def predict(self, sequences: Data, *, lengths: ArrayLike | None = None) -> NDArray[Any]:
@@ -244,15 +247,7 @@ class HiddenMarkovModels:
         self, sequences: Data, labels: ArrayLike | None = None, *, lengths: ArrayLike | None = None
     ) -> float:
         """Return the total log-likelihood of the sequences, each in its label's model."""
-        scores = self.score(sequences, lengths=lengths)
-        if labels is None:
-            if len(self.labels_) > 1:
-                raise InputError("labels: needed, to say which model each sequence belongs to")
-            return float(scores.sum())
-        own = _checked_labels(labels, len(scores))[:, None] == self.labels_
-        if not own.any(axis=1).all():
-            raise InputError("labels: one of them has no model")
-        return float(scores[own].sum())
+        return self._total(sequences, labels, lengths)[0]
 
     def aic(
         self, sequences: Data, labels: ArrayLike | None = None, *, lengths: ArrayLike | None = None
@@ -265,13 +260,11 @@ class HiddenMarkovModels:
         self, sequences: Data, labels: ArrayLike | None = None, *, lengths: ArrayLike | None = None
     ) -> float:
         """Return the Bayesian information criterion, over the steps that are not wholly missing."""
-        data = self._encoded(sequences, lengths, None)
+        total, data = self._total(sequences, labels, lengths)
         values = data.observations
         seen = values >= 0 if values.ndim == 1 else ~np.isnan(values).all(axis=1)
-        penalty = fitting.free_parameters(self._model, self._keywords()) * math.log(
-            max(seen.sum(), 1)
-        )
-        return penalty - 2 * self.log_likelihood(sequences, labels, lengths=lengths)
+        free = fitting.free_parameters(self._model, self._keywords())
+        return free * math.log(max(seen.sum(), 1)) - 2 * total
 
     def parameters(self) -> tuple[Floats, Floats, Floats | Mixtures]:
         """Return the start, transitions and emissions, as `from_parameters` takes them."""
@@ -310,6 +303,20 @@ class HiddenMarkovModels:
             classifier_tags=ClassifierTags(),
             input_tags=InputTags(one_d_array=True, three_d_array=True, allow_nan=True),
         )
+
+    def _total(
+        self, sequences: Data, labels: ArrayLike | None, lengths: ArrayLike | None
+    ) -> tuple[float, Sequences]:
+        data = self._encoded(sequences, lengths, None)
+        scores = self._model.bank.score(data)
+        if labels is None:
+            if len(self.labels_) > 1:
+                raise InputError("labels: needed, to say which model each sequence belongs to")
+            return float(scores.sum()), data
+        own = inputs.checked_labels(labels, data, sequences)[:, None] == self.labels_
+        if not own.any(axis=1).all():
+            raise InputError("labels: one of them has no model")
+        return float(scores[own].sum()), data
 
     def _keywords(self) -> fitting.Keywords:
         given = {name: getattr(self, name) for name in fitting.Keywords.model_fields}
@@ -366,15 +373,6 @@ class HiddenMarkovModels:
                 raise InputError(f"sequences: these models take vectors of {len(origin)} numbers")
             data = Sequences(data.observations - origin, data.bounds, missing=data.missing)
         return inputs.with_known_states(data, known, bank.structure.shape[1])
-
-
-def _checked_labels(labels: ArrayLike, count: int) -> NDArray[Any]:
-    array = np.asarray(labels)
-    if array.shape != (count,):
-        raise InputError(
-            f"labels: expected one for each of {count} sequences; to cut an array, pass lengths=…"
-        )
-    return array
 
 
 def _by_sequence(scores: Floats, values: NDArray[Any], sequences: Sequences) -> list[Any]:

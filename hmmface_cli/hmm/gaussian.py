@@ -1,6 +1,6 @@
 """Continuous emissions: a Gaussian mixture in every state."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -63,15 +63,22 @@ class Gaussian(NamedTuple):
         """The numbers of models and of states."""
         return self.mixtures.weights.shape[:2]
 
-    def tables(self, sequences: Sequences) -> Iterator[tuple[slice, Table]]:
-        """Yield runs of sequences, each with its table for all models."""
+    def tables(
+        self, sequences: Sequences, reachable: Callable[[Sequences], Integers] | None = None
+    ) -> Iterator[tuple[slice, Table]]:
+        """Yield runs of sequences, each with its table for all models.
+
+        `reachable` gives each observation's range of states, outside which it may be given −∞.
+        """
         polynomials = self._polynomials(sequences.observations.dtype)
         for run in sequences.runs(_CELLS_AT_ONCE // max(polynomials.matrices.shape[1:])):
-            points = sequences.part(run).observations
+            part = sequences.part(run)
             if sequences.missing:
-                values = missing.log_density(self.mixtures, points).swapaxes(1, 2)
+                values = missing.log_density(self.mixtures, part.observations).swapaxes(1, 2)
             else:
-                values = polynomials.log_density(monomials(points, full=self.mixtures.full))
+                terms = monomials(part.observations, full=self.mixtures.full)
+                needed = reachable(part) * self.shape[0] if reachable else None
+                values = polynomials.log_density(terms, needed=needed)
             yield run, Table.of_logarithms(values)
 
     def paired(self, sequences: Sequences, owners: Integers) -> "Pairing | PairingWithGaps":

@@ -37,9 +37,12 @@ def joined(data: Any, lengths: ArrayLike | None, *, vector_rows: bool | None) ->
     """
     try:
         if lengths is None and not hasattr(data, "ndim"):
-            sequences = Sequences.joining([np.asarray(sequence) for sequence in data])
-        elif (array := np.asarray(data)).dtype == object and lengths is None:
-            sequences = Sequences.joining([np.asarray(sequence) for sequence in array])
+            parts = list(map(_array, data))
+            sequences = Sequences.joining(
+                parts if not parts or parts[0].ndim else [np.array(parts)]
+            )
+        elif (array := _array(data)).dtype == object and lengths is None:
+            sequences = Sequences.joining(list(map(_array, array)))
         elif lengths is not None:
             sequences = Sequences(array, _checked_bounds(lengths, len(array)))
         elif array.ndim > 2 or (array.ndim == 2 and not _is_one_sequence(array, vector_rows)):
@@ -59,6 +62,25 @@ def joined(data: Any, lengths: ArrayLike | None, *, vector_rows: bool | None) ->
     if values.dtype.kind not in "biuf" or values.ndim > 2 or not values.size:
         raise InputError("sequences: each step must be a number or a vector of numbers")
     return sequences
+
+
+def _array(values: Any) -> NDArray[Any]:
+    """Return an array, with NaN for whatever is masked."""
+    if hasattr(values, "mask") and isinstance(values, np.ma.MaskedArray) and values.mask.any():
+        values = np.where(values.mask, np.nan, values.data)
+    return np.asarray(values)
+
+
+def checked_labels(labels: ArrayLike, sequences: Sequences, data: Any) -> NDArray[Any]:
+    """Return a label for each sequence. hmmlearn takes lengths in their place, so refuse those."""
+    array, lengths = np.asarray(labels), sequences.lengths.tolist()
+    are_lengths = hasattr(data, "ndim") and array.tolist() == lengths == [len(data)] != [1]
+    if array.shape != (len(lengths),) or are_lengths:
+        raise InputError(
+            f"labels: expected one for each of {len(lengths)} sequences; "
+            "to cut an array into sequences, pass lengths=…"
+        )
+    return array
 
 
 def _is_one_sequence(matrix: NDArray[Any], vector_rows: bool | None) -> bool:

@@ -42,16 +42,19 @@ def _expand(points: Floats, full: bool, terms: Floats) -> None:
                 term += dimensions - i
 
 
-def log_densities(terms: Floats, matrices: Floats, out: Floats) -> None:
+def log_densities(terms: Floats, matrices: Floats, out: Floats, needed: Integers | None) -> None:
     """Write log Σ exp of (points, terms) @ (components, terms, mixtures) to (points, mixtures).
 
     With few terms and many mixtures BLAS spends its time on copying, and may not know the
     processor's widest vectors. A loop that keeps 4 × 4 numbers in registers is then faster.
+
+    needed: (points, 2), each point's range of mixtures. The others may be given −∞.
     """
     components, _, mixtures = matrices.shape
     if len(terms) >= 4 and mixtures >= _MANY_MIXTURES and matrices.nbytes <= _CACHE_BYTES:
         sums = aligned(4, mixtures, dtype=terms.dtype)
-        _log_densities(terms, matrices, _series(terms), sums, out)
+        needed = np.tile([0, mixtures], (len(terms), 1)) if needed is None else needed
+        _log_densities(terms, matrices, plain(needed, np.intp), _series(terms), sums, out)
     elif components == 1:
         np.matmul(terms, matrices[0], out=out)
     else:
@@ -61,20 +64,30 @@ def log_densities(terms: Floats, matrices: Floats, out: Floats) -> None:
 
 @kernel
 def _log_densities(
-    terms: Floats, matrices: Floats, series: Series, sums: Floats, out: Floats
+    terms: Floats, matrices: Floats, needed: Integers, series: Series, sums: Floats, out: Floats
 ) -> None:
     (components, count, mixtures), last = matrices.shape, matrices.shape[1] - 1
     for block in range(0, len(terms), 4):
         p = min(block, len(terms) - 4)  # The last block overlaps the one before.
+        lowest, highest = mixtures, 0
+        for point in range(p, p + 4):
+            lowest, highest = min(lowest, needed[point, 0]), max(highest, needed[point, 1])
+        # Whole vectors are faster than a remainder.
+        first, end = np.uintp(lowest // 32 * 32), np.uintp(min(-(-highest // 32) * 32, mixtures))
+        for point in range(p, p + 4):
+            for m in range(first):
+                out[point, m] = -math.inf
+            for m in range(end, np.uintp(mixtures)):
+                out[point, m] = -math.inf
         for component in range(components):
             matrix = matrices[component]
-            for m in range(mixtures):  # The first term is 1.
+            for m in range(first, end):  # The first term is 1.
                 sums[0, m] = sums[1, m] = sums[2, m] = sums[3, m] = matrix[0, m]
             for i in range(1, count, 4):
                 j, k, n = min(i + 1, last), min(i + 2, last), min(i + 3, last)
                 a, b = _four(terms, p, i), _four(terms, p + 1, i)
                 c, d = _four(terms, p + 2, i), _four(terms, p + 3, i)
-                for m in range(mixtures):
+                for m in range(first, end):
                     w = matrix[i, m], matrix[j, m], matrix[k, m], matrix[n, m]
                     sums[0, m] = _plus_dot(sums[0, m], a, w)
                     sums[1, m] = _plus_dot(sums[1, m], b, w)
@@ -82,7 +95,7 @@ def _log_densities(
                     sums[3, m] = _plus_dot(sums[3, m], d, w)
             for point in range(4):
                 total, part = out[p + point], sums[point]
-                for m in range(mixtures):
+                for m in range(first, end):
                     total[m] = log_add(total[m], part[m], series) if component else part[m]
 
 

@@ -182,5 +182,5 @@ def test_an_install_that_cannot_be_written_to_works(model, tmp_path):
     code = f"import hmmface_cli; assert hmmface_cli.__file__.startswith({str(install)!r}); {MAIN}"
     environment = os.environ | blocked | {"PYTHONPATH": str(install.parent)}
     out, err = start(code, "identify", model, "ada.png", env=environment).communicate(timeout=120)
-    assert (err, "of 1 image" in out) == ("", True)
+    assert (err, "in 1 image" in out) == ("", True)
     assert sorted(install.rglob("*")) == before

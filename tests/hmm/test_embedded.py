@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp
 
 from hmmface_cli.core.arrays import take
+from hmmface_cli.densities.mixtures import Mixtures
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.discrete import Discrete
 from hmmface_cli.hmm.embedded import Embedded
+from hmmface_cli.hmm.gaussian import Gaussian
 from hmmface_cli.hmm.sequences import Sequences
 from hmmface_cli.hmm.training import e_step
 from tests.hmm.obvious import every_path, shaken
@@ -67,3 +69,13 @@ def test_recursions_agree_with_every_path(seed, sizes):
         for states, score in paths[model][model].items():
             np.add.at(emitted[model], (grid.ravel(), states), np.exp(score - total))
     np.testing.assert_allclose(e_step(bank, sequences, np.arange(2)).emitted, emitted, atol=1e-9)
+
+
+def test_skipping_unreachable_states_in_a_wide_bank_changes_no_score():
+    rng = np.random.default_rng(0)
+    means = rng.normal(size=(50, 9, 2, 3))
+    mixtures = Mixtures(np.full((50, 9, 2), 0.5), means, np.ones_like(means))
+    bank = Bank(Embedded.initial(50, [2, 3, 1, 3], 6, 5), Gaussian(mixtures))
+    sequences = Sequences.of_grids(rng.normal(size=(3, 6, 5, 3)))
+    alone = [bank.part(slice(model, model + 1)).score(sequences)[:, 0] for model in range(50)]
+    np.testing.assert_allclose(bank.score(sequences).T, alone, rtol=1e-10)

@@ -41,7 +41,7 @@ def test_parameters_go_out_and_come_back(dtype):
     ("settings", "sequences", "message"),
     [
         ({}, [], "one or more"),
-        ({}, [1, 2, 3], "one or more"),
+        ({}, [[1], 2], "one or more"),
         ({}, [[1], []], "number 1 is empty"),
         ({}, [[-1]], "symbols must be from 0"),
         ({}, [[10**12]], "symbols must be from 0"),

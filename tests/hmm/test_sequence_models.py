@@ -225,6 +225,13 @@ def test_a_matrix_is_read_by_its_shape_and_labels_or_refused():
             model.fit(doubtful)
 
 
+def test_one_sequence_may_be_spelt_in_many_ways():
+    models = HiddenMarkovModels(states=2).fit([0, 0, 1, 2])
+    masked = np.ma.masked_equal([0, 9, 2], 9)
+    spellings = [0, np.nan, 2], np.array([[0], [np.nan], [2]]), masked, [masked], iter([masked])
+    assert len({models.bic(one) for one in spellings}) == 1
+
+
 def two_classes():
     labels = np.repeat([0, 1], 9)
     return [
@@ -270,6 +277,7 @@ def test_the_training_of_configs_is_within_reach(keywords, symbols):
         ({}, {"lengths": [2, 3]}, "add up to 5, but there are 4"),
         ({}, {"lengths": [4, 0]}, "lengths"),
         ({}, {"labels": [2, 2]}, "pass lengths="),
+        ({}, {"labels": [4]}, "pass lengths="),
         ({}, {"known_states": [0, 1]}, "one for each step"),
         ({}, {"known_states": [0, 1, 2, 1]}, "0 to 1"),
         ({}, {"known_states": [0, 1, 0, 1]}, "impossible"),

@@ -1,6 +1,6 @@
 """`HiddenMarkovModels` beside hmmlearn's faster mode, and beside dynamax if that is installed.
 
-Prints a CSV row for each case. All sides start from the same parameters, on sequences that were
+Prints processor times as CSV. All sides start from the same parameters, on sequences that were
 drawn from them, and fit for three iterations. dynamax is compiled beforehand, in its default single
 precision. To run some cases only, name values of the first four columns: `gaussian 7 1x1000`.
 """
@@ -9,6 +9,8 @@ import contextlib
 import itertools
 import logging
 import sys
+import time
+from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
@@ -21,7 +23,7 @@ ITERATIONS, SYMBOLS, DIMENSIONS = 3, 20, 3
 COLUMNS = {
     "emissions": ["discrete", "gaussian"],
     "topology": ["ergodic", "left-right"],
-    "states": ["2", "7", "20", "50"],
+    "states": ["2", "7", "50"],
     "shape": ["1x10", "1x1000", "1x100000", "1x1000000", "10000x10"],
 }
 TASKS = "fit", "score", "decode", "posteriors"
@@ -115,21 +117,20 @@ def compare(emissions, topology, states, shape):
     drawn = [source.sample(steps, random_state=random)[0] for _ in range(count)]
     data = parameters, np.concatenate(drawn).reshape(count * steps, -1), np.full(count, steps)
     work = count * steps * int(states)
-    sides = [our_tasks(*data), hmmlearn_tasks(*data, "scaling")]
-    # hmmlearn's logarithms are the slower mode, so large cases time them only if scaling fails.
-    logarithms = hmmlearn_tasks(*data, "log")
+    sides = [our_tasks(*data), hmmlearn_tasks(*data, "scaling"), hmmlearn_tasks(*data, "log")]
     if find_spec("dynamax") and topology == "ergodic" and work * int(states) < 10**9:
         sides.append(dynamax_tasks(*data))
-    rounds = 30 if work < 10**5 else 3 if work < 10**6 else 1
-    for task, ours, scaling, *others in zip(TASKS, *sides, strict=True):
-        modes, seconds = [scaling, logarithms[TASKS.index(task)]], None
-        for mode in modes:
-            with contextlib.suppress(ValueError):
-                seconds = seconds or best_seconds(ours, mode, *others, rounds=rounds)
-        if seconds is None:  # hmmlearn cannot train a state that is never visited.
-            seconds = [*best_seconds(ours, rounds=rounds), np.nan]
-        ratios = [f"{peer / seconds[0]:.1f}" for peer in seconds[1:]] + [""]
-        row = emissions, topology, states, shape, task, f"{seconds[0] * 1e3:.3g}", *ratios[:2]
+    rounds = 30 if work < 10**5 else 3 if work < 10**7 else 1
+    for task, ours, scaling, logarithms, *dynamax in zip(TASKS, *sides, strict=True):
+        # In large cases logarithms are far the slower mode, so they are timed only if need be.
+        timed = partial(best_seconds, rounds=rounds, clock=time.process_time)
+        runs = []
+        for mode in scaling, logarithms:
+            with contextlib.suppress(ValueError):  # hmmlearn fails on underflow or unused states.
+                runs += [timed(ours, mode, *dynamax)] if work < 10**5 or not runs else []
+        own, *peers = min(runs, key=lambda run: run[1], default=None) or timed(ours)
+        ratios = [f"{peer / own:.1f}" for peer in peers] + ["", ""]
+        row = emissions, topology, states, shape, task, f"{own * 1e3:.3g}", *ratios[:2]
         print(*row, sep=",", flush=True)
 
 

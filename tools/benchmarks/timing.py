@@ -5,7 +5,7 @@ import time
 from threadpoolctl import threadpool_limits
 
 
-def best_seconds(*works, rounds=5):
+def best_seconds(*works, rounds=5, clock=time.perf_counter):
     """The fastest time of each function on one thread, warm, with the rounds interleaved."""
     best = [float("inf")] * len(works)
     with threadpool_limits(1):
@@ -13,9 +13,9 @@ def best_seconds(*works, rounds=5):
             work()
         for _ in range(rounds):
             for index, work in enumerate(works):
-                started = time.perf_counter()
+                started = clock()
                 work()
-                best[index] = min(best[index], time.perf_counter() - started)
+                best[index] = min(best[index], clock() - started)
     return best
 
 
