@@ -6,10 +6,9 @@ Each plans experiments and makes a report. `evaluation.trial.run_trial` does the
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from hmmface_cli.api.results import Results
-from hmmface_cli.api.saved_models import evaluate_model
 from hmmface_cli.api.session import Database, Session
 from hmmface_cli.config.base import Config
 from hmmface_cli.config.loading import Source, load_config
@@ -19,7 +18,6 @@ from hmmface_cli.core.executor import thread_count
 from hmmface_cli.core.progress import Bars
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.evaluation.experiments import Experiment, Workers
-from hmmface_cli.gallery.face_model import FaceModel
 from hmmface_cli.reports.comparison import comparison_report
 from hmmface_cli.reports.destinations import check_free
 from hmmface_cli.reports.evaluation import evaluation_report, with_details
@@ -28,6 +26,9 @@ from hmmface_cli.reports.sweeps import sweep_report
 from hmmface_cli.sweeps.grids import base_config, checked_grid
 from hmmface_cli.sweeps.journal import has_journal
 from hmmface_cli.sweeps.search import run_sweep
+
+if TYPE_CHECKING:
+    from hmmface_cli.gallery.face_model import FaceModel
 
 Configs: TypeAlias = Sequence[Source] | Mapping[str, Source]
 
@@ -40,7 +41,7 @@ def evaluate(
     pairs: str | Path | None = None,
     restricted: bool = False,
     background: Database | None = None,
-    model: str | Path | FaceModel | None = None,
+    model: "str | Path | FaceModel | None" = None,
     overrides: Mapping[str, Any] | None = None,
     metrics: bool = False,
     strangers: int | None = None,
@@ -105,7 +106,9 @@ def evaluate(
 
     def report(metrics: bool) -> Report:
         if model is not None:
-            name = "model" if isinstance(model, FaceModel) else str(model)
+            from hmmface_cli.api.saved_models import evaluate_model  # It loads the video readers.
+
+            name = str(model) if isinstance(model, str | Path) else "model"
             evaluation = evaluate_model(session, model, database, overrides or {}, metrics)
         else:
             source = DEFAULT_PRESET if config is None else config

@@ -26,7 +26,7 @@ COMMANDS = (
 
 def main(arguments: list[str] | None = None) -> None:
     # Imports make many objects and little garbage, and none needs collecting on the way out.
-    gc.set_threshold(100_000)
+    gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):  # No locale's encoding holds every person's name.
         if isinstance(stream, TextIOWrapper):
