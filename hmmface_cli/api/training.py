@@ -124,7 +124,7 @@ def train(
     if dataset.named and not isinstance(database, Dataset):
         split = split_text(config, dataset, split)
     if split is not None:
-        dataset = replace(dataset, protocol=single_split(split, dataset, seed))
+        dataset = replace(dataset, protocol=single_split(split, dataset, seed, tested=False))
         recognizer = recognizer_for(config.model_copy(update={"split": split}))
     elif dataset.modalities is not None:
         dataset = replace(dataset, protocol=None)

@@ -14,7 +14,7 @@ from hmmface_cli.datasets.names import ImageNames
 from hmmface_cli.io.tables import FILE_HEADINGS, ROLE_HEADINGS, read_columns
 
 
-def read_splits(path: Path, dataset: Dataset) -> list[Split]:
+def read_splits(path: Path, dataset: Dataset, *, tested: bool = True) -> list[Split]:
     """A split that lists no probe tests on every image that it does not list."""
     rows = read_columns(path, FILE_HEADINGS, ROLE_HEADINGS, optional=[("fold", "run", "split")])
     names = ImageNames(dataset)
@@ -35,12 +35,12 @@ def read_splits(path: Path, dataset: Dataset) -> list[Split]:
     if 0 < len(untested) < len(splits):
         raise InputError(f"{path}, split {untested[0]:.60}: lists no test image, but others do")
     return [
-        _split(roles, dataset, f"{path}, split {name}" if name else str(path))
+        _split(roles, dataset, f"{path}, split {name}" if name else str(path), tested)
         for name, roles in splits.items()
     ]
 
 
-def _split(roles: dict[int, str], dataset: Dataset, source: str) -> Split:
+def _split(roles: dict[int, str], dataset: Dataset, source: str, tested: bool) -> Split:
     background, gallery, probes = (
         np.array(sorted(image for image in roles if roles[image] == role), np.intp)
         for role in get_args(Role)
@@ -49,6 +49,6 @@ def _split(roles: dict[int, str], dataset: Dataset, source: str) -> Split:
         probes = np.setdiff1d(np.arange(len(dataset.labels)), list(roles))
     if not len(gallery):
         raise InputError(f"{source}: no image has the role train")
-    if not np.isin(dataset.labels[probes], dataset.labels[gallery]).any():
+    if tested and not np.isin(dataset.labels[probes], dataset.labels[gallery]).any():
         raise InputError(f"{source}: leaves no probe of a person who has a training image")
     return Split(background if len(background) else gallery, gallery, probes)

@@ -129,20 +129,20 @@ def split_text(config: Config, dataset: Dataset, asked: str | None = None) -> st
     return OWN if dataset.protocol is not None and config.split == DEFAULT_SPLIT else config.split
 
 
-def make_splits(text: str, dataset: Dataset, seed: int = 0) -> Splits:
-    """The splits that `text` names, each of which has a gallery and probes."""
+def make_splits(text: str, dataset: Dataset, seed: int = 0, *, tested: bool = True) -> Splits:
+    """The splits that `text` names, each of which has a gallery and, if `tested`, probes."""
     if text.lower().endswith((".csv", ".tsv", ".txt")) or (":" not in text and "/" in text):
-        return listed_splits(text, read_splits(Path(text), dataset))
+        return listed_splits(text, read_splits(Path(text), dataset, tested=tested))
     with naming(f"split {text:.60}"):
         splits = _named(text, dataset, seed)
-        if not len(splits[0].probes):
+        if not len(splits[0].probes if tested else splits[0].gallery):
             raise InputError(f"leaves no probe: {SplitGroups(dataset).extent}")
     return splits
 
 
-def single_split(text: str, dataset: Dataset, seed: int = 0) -> Split:
-    """The one split on which a model is trained."""
-    splits = make_splits(text, dataset, seed)
+def single_split(text: str, dataset: Dataset, seed: int = 0, *, tested: bool = True) -> Split:
+    """The one split on which a model is trained or `tested`."""
+    splits = make_splits(text, dataset, seed, tested=tested)
     if len(splits) > 1:
         raise InputError(f"split {text}: names {len(splits):,} splits, but a model takes one")
     return splits[0]

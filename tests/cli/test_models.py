@@ -42,6 +42,7 @@ def test_a_path_trains_on_every_image_and_a_name_on_its_split(hmmface, model):
 
     assert images("--db", "known") == 36
     assert images("--db", "known", "--split", "images:1,3") == 24
+    assert images("--db", "known", "--split", "first:3") == 36
     assert images("--db", "demo", "--set", "dataset.people=3") == 15
     refusal = hmmface("train", "--db", "known", "-o", model, "--split", "all:2")
     assert (refusal.status, "a model takes one" in refusal.err) == (2, True)
