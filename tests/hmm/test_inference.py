@@ -2,7 +2,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logsumexp
 
@@ -12,8 +12,8 @@ from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.chains import Chains
 from hmmface_cli.hmm.discrete import Discrete
 from hmmface_cli.hmm.gaussian import Gaussian
-from hmmface_cli.hmm.inference import Linear
-from hmmface_cli.hmm.sequences import Sequences
+from hmmface_cli.hmm.inference import Linear, Spans, forward_backward
+from hmmface_cli.hmm.sequences import Sequences, Table
 from hmmface_cli.hmm.training import e_step
 from tests.hmm.obvious import TOPOLOGIES, every_path, log_forward, random_discrete, random_linear
 
@@ -135,3 +135,21 @@ def test_a_wide_bank_scores_as_its_models_do_alone():
     sequences = Sequences.joining(list(rng.integers(50, size=(5, 80))))
     alone = [take(bank, slice(model, model + 1)).score(sequences)[:, 0] for model in range(300)]
     np.testing.assert_allclose(bank.score(sequences).T, alone, rtol=1e-12)
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 10_000), st.sampled_from(TOPOLOGIES), st.sampled_from([1, 30, 300, 3000]))
+def test_posteriors_are_exact_however_far_apart_the_emissions_lie(seed, topology, spread):
+    rng = np.random.default_rng(seed)
+    chains = random_linear(rng, 1, 4, topology).chains
+    table = spread * rng.normal(size=(10, 4)).repeat(rng.integers(1, 30, 10), axis=0)
+    spans = Spans.between(np.array([0, len(table)]))
+    scores, _, occupancy = forward_backward(chains, Table.of_logarithms(table), spans, np.ones(1))
+    total = log_forward(chains.start[0], chains.matrices()[0], table)
+    assert scores[0] == pytest.approx(total, rel=1e-10, abs=1e-8)
+    for step in 0, 16, len(table) // 2:
+        for state in range(4):
+            forced = table.copy()
+            forced[step, np.arange(4) != state] = -np.inf
+            share = np.exp(log_forward(chains.start[0], chains.matrices()[0], forced) - total)
+            assert occupancy[step, state] == pytest.approx(share, abs=1e-7)
