@@ -47,7 +47,7 @@ def strips(images, name, components, people):
         .fit(gallery, owners)
         .parameters()
     )
-    ours, peers = HiddenMarkovModels(components=components, tolerance=0), []
+    ours, peers = HiddenMarkovModels(components=components, max_iterations=10, tolerance=0), []
 
     def peer_training():
         peers.clear()

@@ -10,14 +10,13 @@ import itertools
 import logging
 import sys
 import time
-from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
 from hmmlearn.hmm import CategoricalHMM, GaussianHMM
 
 from hmmface_cli import HiddenMarkovModels, Mixtures
-from tools.benchmarks.timing import best_seconds
+from tools.benchmarks.timing import best_seconds, seconds
 
 ITERATIONS, SYMBOLS, DIMENSIONS = 3, 20, 3
 COLUMNS = {
@@ -117,21 +116,31 @@ def compare(emissions, topology, states, shape):
     drawn = [source.sample(steps, random_state=random)[0] for _ in range(count)]
     data = parameters, np.concatenate(drawn).reshape(count * steps, -1), np.full(count, steps)
     work = count * steps * int(states)
-    sides = [our_tasks(*data), hmmlearn_tasks(*data, "scaling"), hmmlearn_tasks(*data, "log")]
-    if find_spec("dynamax") and topology == "ergodic" and work * int(states) < 10**9:
-        sides.append(dynamax_tasks(*data))
     rounds = 30 if work < 10**5 else 3 if work < 10**7 else 1
-    for task, ours, scaling, logarithms, *dynamax in zip(TASKS, *sides, strict=True):
-        # In large cases logarithms are far the slower mode, so they are timed only if need be.
-        timed = partial(best_seconds, rounds=rounds, clock=time.process_time)
+
+    def timed(*works):
+        return best_seconds(*works, rounds=rounds, clock=time.process_time)
+
+    def beside_hmmlearn(ours, *modes):
+        """Logarithms are far the slower mode of a large case, and timed only if scaling fails."""
         runs = []
-        for mode in scaling, logarithms:
-            with contextlib.suppress(ValueError):  # hmmlearn fails on underflow or unused states.
-                runs += [timed(ours, mode, *dynamax)] if work < 10**5 or not runs else []
-        own, *peers = min(runs, key=lambda run: run[1], default=None) or timed(ours)
-        ratios = [f"{peer / own:.1f}" for peer in peers] + ["", ""]
-        row = emissions, topology, states, shape, task, f"{own * 1e3:.3g}", *ratios[:2]
-        print(*row, sep=",", flush=True)
+        for mode in modes:
+            with contextlib.suppress(ValueError):  # It fails on underflow or on unused states.
+                if work < 10**5 or (rounds > 1 and not runs):
+                    runs.append(timed(ours, mode))
+                elif not runs:
+                    runs.append([*timed(ours), seconds(mode, time.process_time)])
+        return min(runs, key=lambda run: run[1], default=None) or [*timed(ours), np.nan]
+
+    sides = our_tasks(*data), hmmlearn_tasks(*data, "scaling"), hmmlearn_tasks(*data, "log")
+    times = [beside_hmmlearn(*works) for works in zip(*sides, strict=True)]
+    dynamax = [np.nan] * len(TASKS)
+    if find_spec("dynamax") and topology == "ergodic" and work < 10**7:
+        dynamax = [timed(task)[0] for task in dynamax_tasks(*data)]  # Apart, as its threads spin.
+    for task, (own, peer), other in zip(TASKS, times, dynamax, strict=True):
+        ratios = ["" if np.isnan(spent) else f"{spent / own:.1f}" for spent in (peer, other)]
+        print(emissions, topology, states, shape, task, f"{own * 1e3:.3g}", *ratios, sep=",")
+    sys.stdout.flush()
 
 
 def main(chosen):

@@ -31,9 +31,9 @@ def shown(seconds):
     return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
 
 
-def seconds(work):
+def seconds(work, clock=time.perf_counter):
     """The time of one run on one thread, for work too slow to repeat."""
     with threadpool_limits(1):
-        started = time.perf_counter()
+        started = clock()
         work()
-        return time.perf_counter() - started
+        return clock() - started
