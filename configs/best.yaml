@@ -1,15 +1,20 @@
-# The most accurate: one embedded HMM aligns every face, and the Gabor textures
-# in its states are compared. The same settings for every database.
+# The most accurate without a background: one embedded HMM aligns every face, and
+# its textures and gradients are compared. The same settings for every database.
 method: adapted
 image: {crop: auto, height: 64, width: 64}
 margin: 2
-blocks: {height: 10, overlap: 8, width: 10, side_overlap: 8}
+tilt: 30
+blocks: {height: 10, overlap: 7, width: 10, side_overlap: 7}
 features: {kind: dct, size: [5, 5], count: 18, mean: false}
-gabor: {wavelengths: [3, 5, 9], orientations: 6}
-model: {super_states: 16, states: 14}
-training: {max_iterations: 3, images: 40, relevance: 16}
+gabor: {wavelengths: [3, 5, 9, 15], orientations: 8}
+gradients: {cells: [3], step: 3, components: 32, rows: 4, columns: 1, gaussians: 32}
+model: {super_states: 12, states: 11, slack: 0.12}
+training: {max_iterations: 3, images: 24, mirror: true, relevance: 8}
 scoring:
-  mirror: 0.5
+  mirror: 0.6
+  gradients: 1
+  detail: true
+  lighting: true
   whiten: true
   steadiness: 1.5
   nuisance_axes: 256

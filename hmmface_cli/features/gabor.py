@@ -5,7 +5,7 @@ A Gabor filter is separable, so it is two matrix products, taken at those centre
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,20 +26,38 @@ FAINT = 0.2
 _ROUNDING = 1e-3
 
 
-def gabor_magnitudes(
-    images: Floats, windows: Windows, wavelengths: Sequence[float], orientations: int
-) -> Floats:
-    """float32 (images, rows, columns, wavelengths, orientations), relative to the contrast nearby.
+class Textures(NamedTuple):
+    magnitudes: Floats
+    """float32 (images, rows, columns, wavelengths, orientations), relative to the contrast nearby."""
+    contrasts: Floats
+    """(images, wavelengths): the typical contrast at each, relative to that at the longest."""
 
-    Orientation k is a wave that travels at k / orientations of a half turn from the horizontal.
-    """
+
+def gabor_textures(
+    images: Floats, windows: Windows, wavelengths: Sequence[float], orientations: int
+) -> Textures:
+    """Orientation k is a wave that travels at k / orientations of a half turn from the horizontal."""
     result = np.empty((len(images), *windows.shape, len(wavelengths), orientations), np.float32)
-    for index, wavelength in enumerate(wavelengths):
-        magnitudes = _magnitudes(images, windows, wavelength, orientations)
-        contrast = blurred(np.sqrt(np.einsum("o...,o...->...", magnitudes, magnitudes)), 1)
-        magnitudes /= contrast + (FAINT * contrast.mean(axis=(1, 2), keepdims=True) + _ROUNDING)
-        result[..., index, :] = np.moveaxis(magnitudes, 0, -1)
-    return result
+    typical = np.empty((len(images), len(wavelengths)), np.float32)
+    down, across = _filters(windows, tuple(wavelengths), orientations)
+    for index, image in enumerate(images):  # One at a time, they stay in the processor's cache.
+        detail = np.array([image - blurred(image, SHADING * length) for length in wavelengths])
+        # The image is real, so its product with the real and imaginary parts is half the work.
+        rows = (detail[:, None] @ across).view(np.complex64)
+        magnitudes = np.empty((len(wavelengths), orientations, *windows.shape), np.float32)
+        rising = rows.shape[1]
+        np.abs(down[:, :rising] @ rows, out=magnitudes[:, :rising])
+        # The mirrored wave differs only along one axis.
+        np.abs(
+            down[:, rising:] @ rows[:, orientations - rising : 0 : -1], out=magnitudes[:, rising:]
+        )
+        contrast = np.sqrt(np.einsum("wo...,wo...->w...", magnitudes, magnitudes))
+        typical[index] = np.sqrt(contrast).sum(axis=(1, 2)) ** 2 + _ROUNDING
+        contrast = blurred(contrast, 1)
+        contrast += FAINT * contrast.mean(axis=(1, 2), keepdims=True) + _ROUNDING
+        magnitudes /= contrast[:, None]
+        result[index] = magnitudes.transpose(2, 3, 0, 1)
+    return Textures(result, typical / typical[:, [np.argmax(wavelengths)]])
 
 
 def mirrored_orientations(orientations: int) -> Integers:
@@ -47,23 +65,19 @@ def mirrored_orientations(orientations: int) -> Integers:
     return -np.arange(orientations) % orientations
 
 
-def _magnitudes(images: Floats, windows: Windows, wavelength: float, orientations: int) -> Floats:
-    """(orientations, images, rows, columns)"""
-    detail = images - blurred(images, SHADING * wavelength)
-    magnitudes = np.empty((orientations, len(images), *windows.shape), np.float32)
-    for index in range(orientations // 2 + 1):
-        angle = np.pi * index / orientations
-        across = _waves(windows.across, wavelength, np.cos(angle))
-        down = _waves(windows.down, wavelength, np.sin(angle))
-        # The image is real, so its product with the real and imaginary parts is half the work.
-        rows = (detail @ across.view(np.float32)).view(np.complex64)
-        np.abs(down.T @ rows, out=magnitudes[index])
-        if 0 < index < orientations / 2:  # The mirrored wave differs only along one axis.
-            np.abs(down.T.conj() @ rows, out=magnitudes[-index])
-    return magnitudes
-
-
 @cache
+def _filters(
+    windows: Windows, wavelengths: tuple[float, ...], orientations: int
+) -> tuple[NDArray[Any], Floats]:
+    """Return the vertical factors of all filters, and the horizontal ones up to a quarter turn."""
+    angles = np.pi * np.arange(orientations) / orientations
+    sines = np.where(angles > np.pi / 2 + 1e-9, -1, 1) * np.sin(angles)
+    cosines = np.cos(angles[: orientations // 2 + 1])
+    down = [[_waves(windows.down, length, sine).T for sine in sines] for length in wavelengths]
+    across = [[_waves(windows.across, length, each) for each in cosines] for length in wavelengths]
+    return np.array(down), np.array(across).view(np.float32)
+
+
 def _waves(axis: Axis, wavelength: float, cosine: float) -> NDArray[Any]:
     """(pixels, windows): one axis of the filter, at the centre of every window."""
     offsets = np.arange(axis.length) - (axis.starts[:, None] + (axis.size - 1) / 2)

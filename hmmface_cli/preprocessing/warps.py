@@ -50,6 +50,14 @@ def unwarped(count: int) -> Warps:
     return np.tile(np.eye(6, dtype=complex)[1], (count, 1))
 
 
+def turned(degrees: Floats, aspect: float) -> Warps:
+    """Return warps that turn a picture whose pixels are `aspect` times as tall as they are wide."""
+    angles, warps = np.radians(degrees), np.zeros((len(degrees), 6), complex)
+    warps[:, 1] = np.cos(angles) + 1j * np.sin(angles) * (1 / aspect + aspect) / 2
+    warps[:, 2] = 1j * np.sin(angles) * (1 / aspect - aspect) / 2
+    return warps
+
+
 def moved(warps: Warps, steps: Warps) -> Warps:
     """Return warps after small steps that are measured in their own frames."""
     return warps + warps[:, 1:2] * steps

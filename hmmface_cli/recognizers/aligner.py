@@ -6,7 +6,7 @@ pictures that were warped on purpose. The HMM is then trained again on the faces
 """
 
 import math
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -46,8 +46,7 @@ VARIANCE_FLOOR = 0.1
 WINDOW, STEP = 8, 2
 """In pixels of the aligner's view."""
 
-SLACK = 0.12
-"""The least standard deviation of a state's place, in half pictures."""
+SLACK = 0.2
 
 JOLT = np.array(
     [0.06 + 0.06j, 0.055 + 0.1j, 0.05 + 0.05j, 0.125 + 0.125j, 0.06 + 0.06j, 0.06 + 0.06j]
@@ -67,22 +66,40 @@ def outlines(extractor: Extractor, grey: Floats) -> Floats:
     return features
 
 
-def face_hmm(grids: Floats, shape: tuple[int, int], iterations: int, least: Floats | float) -> Bank:
+def face_hmm(grids: Floats, shape: tuple[int, int], iterations: int, slack: float | None) -> Bank:
     """Return one embedded HMM of all the grids, by segmental training from equal cells.
 
-    `shape` is its super-states and the states in each. No variance is less than `least`.
+    `shape` is its super-states and the states in each. With a `slack`, it also observes where a
+    window lies, which keeps paths from wandering: that is a state's least standard deviation, in
+    half grids.
     """
-    sequences, everybody = Sequences.of_grids(grids), np.zeros(len(grids), np.intp)
-    floor = VARIANCE_FLOOR * sequences.observations.var(axis=0) + least
+    sequences, everybody = _observations(grids, slack is not None), np.zeros(len(grids), np.intp)
+    floor = VARIANCE_FLOOR * sequences.observations.var(axis=0) + 1e-6
+    if slack is not None:
+        floor[:2] = slack**2
     options = Training(iterations=iterations, tolerance=0, best_path=True, variance_floor=floor)
     structure = Embedded.initial(1, [shape[1]] * shape[0], *grids.shape[1:3])
     start = gaussian_start(structure, sequences, everybody, options)
     return train(start, sequences, everybody, options).bank
 
 
-def viterbi_paths(hmm: Bank, grids: Floats) -> Integers:
-    """Return each window's state, (images, rows, columns)."""
-    return hmm.decode(Sequences.of_grids(grids)).states.reshape(grids.shape[:3])
+def viterbi_paths(hmm: Bank, grids: Floats, slack: float | None) -> tuple[Integers, Floats]:
+    """Return the states, (images, rows, columns), and each path's log-likelihood for a window."""
+    scores, states = hmm.decode(_observations(grids, slack is not None))
+    return states.reshape(grids.shape[:3]), scores / math.prod(grids.shape[1:3])
+
+
+def _observations(grids: Floats, with_places: bool) -> Sequences:
+    if not with_places:
+        return Sequences.of_grids(grids)
+    placed = np.empty((*grids.shape[:3], 2 + grids.shape[3]), np.float32)
+    placed[..., :2], placed[..., 2:] = _places(*grids.shape[1:3]), grids
+    return Sequences.of_grids(placed)
+
+
+@cache
+def _places(rows: int, columns: int) -> Floats:
+    return pixel_centres(rows, columns)[..., None].view(float).astype(np.float32)
 
 
 class AlignerConfig(Section):
@@ -160,7 +177,7 @@ class Aligner:
 
     def paths(self, model: AlignmentModel, pictures: Image, warps: Warps) -> Integers:
         """Return the state of each window of the warped pictures, (pictures, rows, columns)."""
-        return viterbi_paths(model.hmm, self._observations(self._reduced(pictures), warps))
+        return viterbi_paths(model.hmm, self._outlines(self._reduced(pictures), warps), SLACK)[0]
 
     def _fitted(
         self, small: Floats, warps: Warps, jolt: Warps, random: np.random.Generator
@@ -168,14 +185,12 @@ class Aligner:
         small = np.concatenate([small, small[..., ::-1]])
         warps = np.concatenate([warps, mirrored(warps)])
         some = evenly_spaced(len(small), 2 * HMM_PICTURES)
-        grids = self._observations(small[some], warps[some])
-        least = np.where(np.arange(grids.shape[-1]) < 2, SLACK**2, 1e-6)
-        hmm = face_hmm(grids, self.config.shape, 3, least)
+        hmm = face_hmm(self._outlines(small[some], warps[some]), self.config.shape, 3, SLACK)
 
         examples = np.arange(min(EXAMPLES_OF_EACH * len(small), MAX_EXAMPLES)) % len(small)
         noise = random.normal(size=(len(examples), 12)) * jolt.view(float)
         jolted = moved(warps[examples], noise.view(complex))
-        places = self._places(hmm, small[examples], jolted)
+        places = self._state_places(hmm, small[examples], jolted)
         mean = places.mean(axis=0)
         places -= mean
         scatter = places.T @ places
@@ -185,15 +200,15 @@ class Aligner:
 
     def _stepped(self, model: AlignmentModel, small: Floats, warps: Warps, steps: int) -> Warps:
         for _ in range(steps):
-            displacements = self._places(model.hmm, small, warps) - model.places
+            displacements = self._state_places(model.hmm, small, warps) - model.places
             warps = moved(warps, (displacements @ model.regression).view(complex))
         return warps
 
-    def _places(self, hmm: Bank, small: Floats, warps: Warps) -> Floats:
+    def _state_places(self, hmm: Bank, small: Floats, warps: Warps) -> Floats:
         """Return the mean x and y of each state's windows, (pictures, 2 × states)."""
         states, parts = math.prod(self.config.shape), []
         for chunk in chunks(len(small), PICTURES_AT_ONCE):
-            paths = viterbi_paths(hmm, self._observations(small[chunk], warps[chunk]))
+            paths = viterbi_paths(hmm, self._outlines(small[chunk], warps[chunk]), SLACK)[0]
             groups = (paths + states * np.arange(len(paths))[:, None, None]).ravel()
             centres = np.tile(self.centres.ravel(), len(paths))
             means = [
@@ -203,12 +218,8 @@ class Aligner:
             parts.append(np.hstack([part.reshape(len(paths), states) for part in means]))
         return np.concatenate(parts)
 
-    def _observations(self, small: Floats, warps: Warps) -> Floats:
-        """Return each window's place and outline. The place keeps paths from wandering."""
-        shapes = outlines(self._extractor, log_intensity(self._view.sample(small, warps)))
-        grids = np.empty((*shapes.shape[:3], 2 + shapes.shape[3]), np.float32)
-        grids[..., 0], grids[..., 1], grids[..., 2:] = self.centres.real, self.centres.imag, shapes
-        return grids
+    def _outlines(self, small: Floats, warps: Warps) -> Floats:
+        return outlines(self._extractor, log_intensity(self._view.sample(small, warps)))
 
     def _reduced(self, pictures: Image) -> Floats:
         """Return the pictures with about as many pixels as the view has, so that it is smooth."""

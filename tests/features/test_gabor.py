@@ -5,11 +5,15 @@ from hypothesis import strategies as st
 from scipy.ndimage import gaussian_filter
 
 from hmmface_cli.features import gabor
-from hmmface_cli.features.gabor import gabor_magnitudes, mirrored_orientations
+from hmmface_cli.features.gabor import gabor_textures, mirrored_orientations
 from hmmface_cli.features.windows import Axis, Windows
 
 SEEDS = st.integers(0, 2**32 - 1)
 WINDOWS = Windows(Axis(18, 6, 3), Axis(14, 4, 2))
+
+
+def gabor_magnitudes(*arguments):
+    return gabor_textures(*arguments).magnitudes
 
 
 def noise(seed, count=1):

@@ -27,7 +27,7 @@ def whitening(shifts: Floats, people: int) -> Floats:
     """With many people, the inverse square root of each state's scatter, times a constant."""
     by_state = np.moveaxis(shifts, 0, -2)
     variances, axes = np.linalg.eigh(_pooled(by_state.mT @ by_state))
-    scales = _relative(variances) ** (-_trust(people) / 2)
+    scales = _relative(variances) ** (-trust(people) / 2)
     metric: Floats = (axes * scales[..., None, :]) @ axes.mT
     return metric
 
@@ -42,7 +42,7 @@ def steadiness(shifts: Floats, labels: Integers) -> Floats:
         _pooled(np.einsum("iabv,iabv->ab", part, part))
         for part in (deviations(shifts, labels), shifts)
     )
-    return _relative(within / (total + _ROUNDING)) ** -_trust(people)
+    return _relative(within / (total + _ROUNDING)) ** -trust(people)
 
 
 def transformed(shifts: Floats, metric: Floats) -> Floats:
@@ -51,7 +51,7 @@ def transformed(shifts: Floats, metric: Floats) -> Floats:
     return result
 
 
-def _trust(people: int) -> float:
+def trust(people: int) -> float:
     """From 0 to 1. A metric learnt from a very few people whitens away their own features."""
     return max(people - 1, 0) / (people + 2)
 

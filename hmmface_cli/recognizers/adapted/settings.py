@@ -13,6 +13,7 @@ from hmmface_cli.features.extraction import (
     FeaturesConfig,
     WindowedConfig,
 )
+from hmmface_cli.features.fisher import VALUES, Cells, FisherConfig
 from hmmface_cli.hmm.settings import MAX_ITERATIONS, MAX_STATES
 
 MAX_SUPERVECTOR = 32_768
@@ -40,22 +41,40 @@ class GaborConfig(Section):
     orientations: int = Field(6, ge=1, le=16)
 
 
+class GradientsConfig(FisherConfig):
+    cells: Cells = (3,)
+    components: int = Field(32, ge=1, le=VALUES)
+    rows: int = Field(4, ge=1, le=16)
+    columns: int = Field(1, ge=1, le=8)
+    samples: int = Field(1500, ge=1, le=50_000)
+
+
 class ModelConfig(Section):
     super_states: PositiveInt = 16
     states: PositiveInt = 14
     """In each super-state."""
+    slack: float | None = Field(None, ge=0.01, le=10)
+    """The least standard deviation of a state's place, in half pictures. None leaves it free."""
 
 
 class TrainingConfig(Section):
     max_iterations: int = Field(3, ge=0, le=MAX_ITERATIONS)
     images: int = Field(40, ge=1, le=1024)
     """The most that the HMM itself is trained on."""
+    mirror: bool = False
+    """Whether every other one of those is mirrored."""
     relevance: float = Field(16, gt=0, le=1e6)
 
 
 class ScoringConfig(Section):
     mirror: float = Field(0.5, ge=0, le=1)
     """The weight of a face's mirror image."""
+    gradients: float = Field(0, ge=0, le=8)
+    """The weight of a Fisher vector of gradients, beside the textures."""
+    detail: bool = False
+    """Whether wavelengths that blur or noise has spoilt are left out."""
+    lighting: bool = False
+    """Whether harsh light shifts the weight to fine textures."""
     whiten: bool = True
     """Whether the textures in each state are decorrelated."""
     steadiness: float = Field(1.5, ge=0, le=8)
@@ -69,15 +88,20 @@ class ScoringConfig(Section):
 
 
 class AdaptedConfig(WindowedConfig):
+    """Saved models rely on these defaults. The preset `best` turns more steps on."""
+
     margin: int = Field(2, ge=0)
     """Pixels on each side of `image` that repeat the picture's edge, so that windows reach it."""
     logarithm: bool = True
     """Whether features come from log intensity, which makes them proof against uneven light."""
     alignment: Annotated[Literal["outlines", "textures"], AnyCase] = "outlines"
     """What the HMM aligns: the `features`, or the Gabor magnitudes, which ignore polarity."""
+    tilt: float = Field(0, ge=0, le=90)
+    """The most degrees by which a face is turned upright."""
     blocks: SquareBlocksConfig = SquareBlocksConfig()
     features: OutlineConfig = Field(default_factory=OutlineConfig)
     gabor: GaborConfig = GaborConfig()
+    gradients: GradientsConfig = GradientsConfig()
     model: ModelConfig = ModelConfig()
     training: TrainingConfig = TrainingConfig()
     scoring: ScoringConfig = ScoringConfig()
@@ -99,6 +123,8 @@ class AdaptedConfig(WindowedConfig):
                 )
         if math.prod(self.shape) > MAX_STATES:
             raise ValueError(f"model.states: more than the limit of {MAX_STATES} in all")
+        if self.scoring.gradients:
+            self.gradients.check_size(self.image.height * self.image.width)
         filters = len(self.gabor.wavelengths) * self.gabor.orientations
         for places, limit, what in [
             (self.grid, MAX_VALUES_PER_IMAGE, "image"),

@@ -38,6 +38,15 @@ def pool(textures: Floats, paths: Integers, shape: tuple[int, int]) -> Pooled:
     )
 
 
+def equal_cells(grid: tuple[int, int], shape: tuple[int, int]) -> Integers:
+    """Return the path that gives every state an equal share of a grid of windows."""
+    down, across = (
+        (2 * np.arange(windows) + 1) * states // (2 * windows)
+        for windows, states in zip(grid, shape, strict=True)
+    )
+    return down[:, None] * shape[1] + across
+
+
 def state_means(pooled: Pooled, people: int) -> Floats:
     """Each state's mean texture, as if there were more people who had no features at all.
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from hmmface_cli.core.arrays import Floats, Image, Integers, map_trees, stored
 from hmmface_cli.core.indices import chunks, evenly_spaced, places_in_runs
+from hmmface_cli.features.fisher import FisherVectors, Vocabulary
 from hmmface_cli.features.subspaces import Subspace
 from hmmface_cli.features.vectors import flattened, unit_length
 from hmmface_cli.hmm.embedded import regions
@@ -16,8 +17,10 @@ from hmmface_cli.recognizers.aligner import Aligner, AlignmentModel
 from hmmface_cli.recognizers.recognizer import Alignment, Recognizer, recognizer
 from hmmface_cli.recognizers.samples import Samples
 from hmmface_cli.recognizers.wild.backend import Embeddings, discriminant_space, leading_components
-from hmmface_cli.recognizers.wild.pooling import FRAME, Pooling, Vocabulary
 from hmmface_cli.recognizers.wild.settings import WildConfig
+
+FRAME = 0.7 + 0.86j
+"""The corner of the face's frame, in half pictures from the centre."""
 
 MAX_OF_ONE_PERSON = 20
 """More pictures of a person would teach little more, and outweigh other people's."""
@@ -32,7 +35,7 @@ FACES_AT_ONCE = 128
 @stored("wild")
 class Shared(NamedTuple):
     alignment: AlignmentModel
-    vocabularies: tuple[Vocabulary, ...]
+    vocabulary: Vocabulary
     components: Subspace
     """One for each region."""
     discriminants: Subspace
@@ -43,43 +46,45 @@ class Shared(NamedTuple):
 @recognizer("wild")
 class WildRecognizer(Recognizer[WildConfig, Shared, Embeddings]):
     Settings = WildConfig
-    learning_keys = ("aligner", "descriptors", "pooling", "scoring")
+    learning_keys = ("aligner", "gradients", "scoring")
     memory_budget = 512 << 20
 
     def __init__(self, config: WildConfig) -> None:
         super().__init__(config)
-        self._aligner, self._pooling = Aligner(config.aligner, FRAME), Pooling(config)
+        self._aligner = Aligner(config.aligner, FRAME)
+        shape = config.image.height, config.image.width
+        self._fisher = FisherVectors(config.gradients, shape, FRAME)
 
     def extract(self, images: Sequence[Image]) -> Image:
         """Return the prepared pictures as bytes. All else depends on what is learnt."""
         return np.rint(self.prepare(images)).astype(np.uint8)
 
     def fit(self, background: Samples) -> Shared:
+        scoring = self.config.scoring
         used = np.flatnonzero(places_in_runs(background.labels) < MAX_OF_ONE_PERSON)
         pictures, labels = background.features[used], background.labels[used]
         alignment = self._aligner.fit(pictures)
         warps = self._warps(alignment, pictures)
-        vocabularies = self._pooling.fit(pictures, warps)
+        vocabulary = self._fisher.fit(pictures, warps)
 
         held = evenly_spaced(len(pictures), MAX_HELD)
-        vectors = self._pooling.vectors(vocabularies, pictures[held], warps[held])
-        spaces = [leading_components(part, self.config.pooling.components) for part in vectors]
+        vectors = self._fisher.vectors(vocabulary, pictures[held], warps[held])
+        spaces = [leading_components(part, scoring.components) for part in vectors.swapaxes(0, 1)]
         means, axes = map_trees(lambda *arrays: np.stack(arrays), *spaces)
         components = Subspace(means[:, None], axes)
         coordinates = np.empty((len(pictures), axes[..., 0].size), np.float32)
         for chunk in chunks(len(held), FACES_AT_ONCE):
-            coordinates[held[chunk]] = _joined(components, vectors[:, chunk])
+            coordinates[held[chunk]] = _joined(components, vectors[chunk])
         del vectors
         if len(rest := np.setdiff1d(np.arange(len(pictures)), held)):
             coordinates[rest] = self._coordinates(
-                vocabularies, components, pictures[rest], warps[rest]
+                vocabulary, components, pictures[rest], warps[rest]
             )
 
-        scoring = self.config.scoring
         discriminants = discriminant_space(coordinates, labels, scoring.dimensions, scoring.ridge)
         people = _mean_directions(discriminants.project(coordinates), labels)
         cohort = people[evenly_spaced(len(people), MAX_COHORT)]
-        return Shared(alignment, vocabularies, components, discriminants, cohort)
+        return Shared(alignment, vocabulary, components, discriminants, cohort)
 
     def enroll(self, shared: Shared, gallery: Samples) -> Embeddings:
         people = _mean_directions(self._projected(shared, gallery.features), gallery.labels)
@@ -91,21 +96,16 @@ class WildRecognizer(Recognizer[WildConfig, Shared, Embeddings]):
         return embedded.scores(templates)
 
     def align(self, shared: Shared, template: Embeddings, probe: Image) -> Alignment:
-        aligner, pooling, space = self.config.aligner, self.config.pooling, shared.discriminants
+        aligner, space = self.config.aligner, shared.discriminants
         warps = self._warps(shared.alignment, probe)
-        coordinates = self._coordinates(shared.vocabularies, shared.components, probe, warps)
+        coordinates = self._coordinates(shared.vocabulary, shared.components, probe, warps)
         length = np.linalg.norm(space.project(coordinates)) or 1
         terms = (coordinates - space.mean) * (template.vectors @ space.axes) / length
-        by_region = terms.reshape(pooling.regions, -1).sum(axis=1)
-
-        centres = self._aligner.centres
-        row = ((1 + centres.imag / FRAME.imag) / 2 * pooling.rows).astype(int)
-        column = ((1 - np.abs(centres.real) / FRAME.real) * pooling.columns - 1e-6).astype(int)
-        region = row * pooling.columns + column
-        evidence = by_region[region] / np.bincount(region.ravel())[region]
+        by_region = terms.reshape(self.config.gradients.regions, -1).sum(axis=1)
+        evidence = self._fisher.shared_out(by_region, self._aligner.centres)
         evidence += (self.score(shared, template, probe).item() - evidence.sum()) / evidence.size
 
-        face = self._pooling.face.sample(probe, warps)[0]
+        face = self._fisher.face.sample(probe, warps)[0]
         scale = np.tile(np.divide(face.shape[::-1], (aligner.width, aligner.height)), 2)
         boxes = np.rint(aligner.windows.boxes() * scale).astype(int)
         path = self._aligner.paths(shared.alignment, probe, warps)[0]
@@ -118,26 +118,26 @@ class WildRecognizer(Recognizer[WildConfig, Shared, Embeddings]):
 
     def _coordinates(
         self,
-        vocabularies: tuple[Vocabulary, ...],
+        vocabulary: Vocabulary,
         components: Subspace,
         pictures: Image,
         warps: Warps,
     ) -> Floats:
         parts = [
-            _joined(components, self._pooling.vectors(vocabularies, pictures[part], warps[part]))
+            _joined(components, self._fisher.vectors(vocabulary, pictures[part], warps[part]))
             for part in chunks(len(pictures), FACES_AT_ONCE)
         ]
         return np.concatenate(parts)
 
     def _projected(self, shared: Shared, pictures: Image) -> Floats:
         warps = self._warps(shared.alignment, pictures)
-        coordinates = self._coordinates(shared.vocabularies, shared.components, pictures, warps)
+        coordinates = self._coordinates(shared.vocabulary, shared.components, pictures, warps)
         return shared.discriminants.project(coordinates)
 
 
 def _joined(components: Subspace, vectors: Floats) -> Floats:
     """Return the principal components of all regions side by side, (faces, values)."""
-    return flattened(components.project(vectors).swapaxes(0, 1))
+    return flattened(components.project(vectors.swapaxes(0, 1)).swapaxes(0, 1))
 
 
 def _mean_directions(vectors: Floats, labels: Integers) -> Floats:
