@@ -69,7 +69,7 @@ class FisherConfig(Section):
         ]:
             if count > limit:
                 raise ValueError(
-                    f"gradients: {count:,} {what} for each face are more than the limit of {limit:,}"
+                    f"gradients: {count:,} {what} for a face are more than the limit of {limit:,}"
                 )
 
 
@@ -162,7 +162,8 @@ class FisherVectors:
         column = np.clip((1 - np.abs(points.real) / self._corner.real) * columns, 0, columns - 1)
         region = row.astype(int) * columns + column.astype(int)
         shares: Floats = by_region[region] / np.bincount(region.ravel())[region]
-        return shares + (by_region.sum() - shares.sum()) / shares.size  # Regions without a point.
+        shares += (by_region.sum() - shares.sum()) / shares.size  # Of regions without a point.
+        return shares
 
     def _descriptors(self, picture: Image, warp: Warps) -> Floats:
         """Return (regions, descriptors, VALUES), for a picture with levels from 0 to 255."""

@@ -28,7 +28,7 @@ _ROUNDING = 1e-3
 
 class Textures(NamedTuple):
     magnitudes: Floats
-    """float32 (images, rows, columns, wavelengths, orientations), relative to the contrast nearby."""
+    """(images, rows, columns, wavelengths, orientations), relative to the contrast nearby."""
     contrasts: Floats
     """(images, wavelengths): the typical contrast at each, relative to that at the longest."""
 
@@ -36,7 +36,7 @@ class Textures(NamedTuple):
 def gabor_textures(
     images: Floats, windows: Windows, wavelengths: Sequence[float], orientations: int
 ) -> Textures:
-    """Orientation k is a wave that travels at k / orientations of a half turn from the horizontal."""
+    """Orientation k travels at k / orientations of a half turn from the horizontal."""
     result = np.empty((len(images), *windows.shape, len(wavelengths), orientations), np.float32)
     typical = np.empty((len(images), len(wavelengths)), np.float32)
     down, across = _filters(windows, tuple(wavelengths), orientations)

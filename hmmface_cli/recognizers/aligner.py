@@ -6,7 +6,7 @@ pictures that were warped on purpose. The HMM is then trained again on the faces
 """
 
 import math
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -46,7 +46,8 @@ VARIANCE_FLOOR = 0.1
 WINDOW, STEP = 8, 2
 """In pixels of the aligner's view."""
 
-SLACK = 0.2
+SLACK = 0.1
+"""About the least standard deviation of a state's place, in half pictures."""
 
 JOLT = np.array(
     [0.06 + 0.06j, 0.055 + 0.1j, 0.05 + 0.05j, 0.125 + 0.125j, 0.06 + 0.06j, 0.06 + 0.06j]
@@ -66,40 +67,25 @@ def outlines(extractor: Extractor, grey: Floats) -> Floats:
     return features
 
 
-def face_hmm(grids: Floats, shape: tuple[int, int], iterations: int, slack: float | None) -> Bank:
+def face_hmm(
+    grids: Floats, shape: tuple[int, int], iterations: int, least: Floats | float = 1e-6
+) -> Bank:
     """Return one embedded HMM of all the grids, by segmental training from equal cells.
 
-    `shape` is its super-states and the states in each. With a `slack`, it also observes where a
-    window lies, which keeps paths from wandering: that is a state's least standard deviation, in
-    half grids.
+    `shape` is its super-states and the states in each. `least` raises the variance floor.
     """
-    sequences, everybody = _observations(grids, slack is not None), np.zeros(len(grids), np.intp)
-    floor = VARIANCE_FLOOR * sequences.observations.var(axis=0) + 1e-6
-    if slack is not None:
-        floor[:2] = slack**2
+    sequences, everybody = Sequences.of_grids(grids), np.zeros(len(grids), np.intp)
+    floor = VARIANCE_FLOOR * sequences.observations.var(axis=0) + least
     options = Training(iterations=iterations, tolerance=0, best_path=True, variance_floor=floor)
     structure = Embedded.initial(1, [shape[1]] * shape[0], *grids.shape[1:3])
     start = gaussian_start(structure, sequences, everybody, options)
     return train(start, sequences, everybody, options).bank
 
 
-def viterbi_paths(hmm: Bank, grids: Floats, slack: float | None) -> tuple[Integers, Floats]:
+def viterbi_paths(hmm: Bank, grids: Floats) -> tuple[Integers, Floats]:
     """Return the states, (images, rows, columns), and each path's log-likelihood for a window."""
-    scores, states = hmm.decode(_observations(grids, slack is not None))
+    scores, states = hmm.decode(Sequences.of_grids(grids))
     return states.reshape(grids.shape[:3]), scores / math.prod(grids.shape[1:3])
-
-
-def _observations(grids: Floats, with_places: bool) -> Sequences:
-    if not with_places:
-        return Sequences.of_grids(grids)
-    placed = np.empty((*grids.shape[:3], 2 + grids.shape[3]), np.float32)
-    placed[..., :2], placed[..., 2:] = _places(*grids.shape[1:3]), grids
-    return Sequences.of_grids(placed)
-
-
-@cache
-def _places(rows: int, columns: int) -> Floats:
-    return pixel_centres(rows, columns)[..., None].view(float).astype(np.float32)
 
 
 class AlignerConfig(Section):
@@ -177,7 +163,7 @@ class Aligner:
 
     def paths(self, model: AlignmentModel, pictures: Image, warps: Warps) -> Integers:
         """Return the state of each window of the warped pictures, (pictures, rows, columns)."""
-        return viterbi_paths(model.hmm, self._outlines(self._reduced(pictures), warps), SLACK)[0]
+        return viterbi_paths(model.hmm, self._observations(self._reduced(pictures), warps))[0]
 
     def _fitted(
         self, small: Floats, warps: Warps, jolt: Warps, random: np.random.Generator
@@ -185,7 +171,9 @@ class Aligner:
         small = np.concatenate([small, small[..., ::-1]])
         warps = np.concatenate([warps, mirrored(warps)])
         some = evenly_spaced(len(small), 2 * HMM_PICTURES)
-        hmm = face_hmm(self._outlines(small[some], warps[some]), self.config.shape, 3, SLACK)
+        grids = self._observations(small[some], warps[some])
+        least = np.where(np.arange(grids.shape[-1]) < 2, SLACK**2, 1e-6)
+        hmm = face_hmm(grids, self.config.shape, 3, least)
 
         examples = np.arange(min(EXAMPLES_OF_EACH * len(small), MAX_EXAMPLES)) % len(small)
         noise = random.normal(size=(len(examples), 12)) * jolt.view(float)
@@ -208,7 +196,7 @@ class Aligner:
         """Return the mean x and y of each state's windows, (pictures, 2 × states)."""
         states, parts = math.prod(self.config.shape), []
         for chunk in chunks(len(small), PICTURES_AT_ONCE):
-            paths = viterbi_paths(hmm, self._outlines(small[chunk], warps[chunk]), SLACK)[0]
+            paths = viterbi_paths(hmm, self._observations(small[chunk], warps[chunk]))[0]
             groups = (paths + states * np.arange(len(paths))[:, None, None]).ravel()
             centres = np.tile(self.centres.ravel(), len(paths))
             means = [
@@ -218,8 +206,12 @@ class Aligner:
             parts.append(np.hstack([part.reshape(len(paths), states) for part in means]))
         return np.concatenate(parts)
 
-    def _outlines(self, small: Floats, warps: Warps) -> Floats:
-        return outlines(self._extractor, log_intensity(self._view.sample(small, warps)))
+    def _observations(self, small: Floats, warps: Warps) -> Floats:
+        """Return each window's place and outline. The place keeps paths from wandering."""
+        shapes = outlines(self._extractor, log_intensity(self._view.sample(small, warps)))
+        grids = np.empty((*shapes.shape[:3], 2 + shapes.shape[3]), np.float32)
+        grids[..., 0], grids[..., 1], grids[..., 2:] = self.centres.real, self.centres.imag, shapes
+        return grids
 
     def _reduced(self, pictures: Image) -> Floats:
         """Return the pictures with about as many pixels as the view has, so that it is smooth."""

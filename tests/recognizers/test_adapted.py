@@ -25,8 +25,11 @@ def model(bench):
     return bench.train(IMAGES[:30, :5].ravel())
 
 
-def test_the_preset_states_the_defaults():
-    assert load_config("best") == load_config({"method": "adapted", "image": {"crop": "auto"}})
+def test_a_config_that_does_not_name_the_later_steps_has_none_of_them():
+    config = load_config({"method": "adapted"})
+    scoring = config.scoring
+    assert not any([config.tilt, config.training.mirror])
+    assert not any([scoring.gradients, scoring.detail, scoring.lighting])
 
 
 @pytest.mark.parametrize(("each", "least"), [(1, 0.88), (2, 0.95), (5, 0.995)])
@@ -83,7 +86,7 @@ def test_alignment_undoes_a_shift(bench, model, orl):
 
 def test_an_alignment_visits_every_state_and_accounts_for_the_score(bench, model):
     probe, template = bench.cache.take(np.array([28])), take(model.templates, slice(2, 3))
-    boxes, bands, states, evidence = bench.recognizer.align(model.shared, template, probe)
+    boxes, bands, states, evidence, _ = bench.recognizer.align(model.shared, template, probe)
     assert boxes.shape == (*states.shape, 4)
     assert set(np.diff(bands)) | set(np.diff(states).ravel()) == {0, 1}
     assert (bands[-1] + 1, states[0, -1] + 1) == bench.recognizer.config.shape
@@ -110,7 +113,7 @@ def test_blank_images_leave_a_sound_model(levels):
 
 def test_textures_without_a_logarithm_ignore_inverted_contrast(orl):
     recognizer = recognizer_for(load_config("best", {"logarithm": False, "alignment": "textures"}))
-    for plain, inverted in recognizer.extract([orl.images[0], 255 - orl.images[0]]):
+    for plain, inverted in recognizer.extract([orl.images[0], 255 - orl.images[0]])[:2]:
         assert inverted == pytest.approx(plain, abs=1e-2)
 
 
@@ -124,9 +127,9 @@ def test_textures_without_a_logarithm_ignore_a_narrow_range_of_levels(orl):
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
-        ({"model.states": 29}, "model.states: 29 do not fit 28 windows"),
-        ({"image.height": 32}, "model.super_states: 16 do not fit 12 windows"),
-        ({"model.states": 28, "model.super_states": 28}, "limit of 512"),
+        ({"model.states": 29}, "model.states: 29 do not fit 19 windows"),
+        ({"image.height": 32}, "model.super_states: 12 do not fit 8 windows"),
+        ({"image.width": 128, "model.states": 32, "model.super_states": 18}, "limit of 512"),
         (
             {"image.height": 512, "image.width": 384, "gabor.orientations": 16, "features.size": 2},
             "gabor: ",

@@ -4,9 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmface_cli.core.arrays import Floats, Integers, stored
-from hmmface_cli.features.windows import Windows
+from hmmface_cli.core.arrays import Floats, stored
+from hmmface_cli.preprocessing.lighting import log_intensity
 from hmmface_cli.recognizers.adapted import supervectors
+from hmmface_cli.recognizers.adapted.alignment import Aligned
+from hmmface_cli.recognizers.adapted.metric import trust
+from hmmface_cli.recognizers.adapted.settings import AdaptedConfig
 
 BLURRED, NOISY = (0.3, 0.7), (1.9, 1.2)
 """A wavelength's contrast, as a multiple of the usual: where it counts for nothing, and in full."""
@@ -17,42 +20,64 @@ HARSH_PROBE, HARSH_BACKGROUND = (0.4, 1.0), (0.35, 0.6)
 
 @stored("usual")
 class Usual(NamedTuple):
-    """The medians of the background's pictures."""
+    """What the background is like."""
 
-    contrasts: Floats
-    """(wavelengths,), relative to the longest."""
-    imbalance: Floats
     fit: Floats
-    """The log-likelihood of a window on the Viterbi path."""
+    """The median log-likelihood of a window on a Viterbi path."""
+    contrasts: Floats
+    """(wavelengths,): their medians."""
+    harshness: Floats
+    """Of its light, from 0 to 1."""
+    variety: Floats
+    """From 0 for one person, of whom a vocabulary of gradients tells nothing, to 1 for many."""
 
-    def detail(self, contrasts: Floats) -> Floats:
-        """Return (images, wavelengths): 1 as usual, down to 0 where blur or noise has taken over."""
-        ratios = contrasts / self.contrasts
-        return _ramp(ratios, *BLURRED) * _ramp(ratios, *NOISY)
-
-    def harshness(self, imbalances: Floats | None = None) -> Floats:
-        """Return how harsh the light is, from 0 to 1: in the background, or also in some probes."""
-        usual = _ramp(self.imbalance, *HARSH_BACKGROUND)
-        return usual if imbalances is None else np.maximum(usual, _ramp(imbalances, *HARSH_PROBE))
+    @staticmethod
+    def of(config: AdaptedConfig, aligned: Aligned, people: int) -> "Usual":
+        harshness = _ramp(float(np.median(_imbalances(config, aligned))), *HARSH_BACKGROUND)
+        contrasts = np.median(aligned.faces.contrasts, axis=0)
+        values = np.median(aligned.fits), contrasts, harshness, np.sqrt(trust(people))
+        return Usual(*(np.asarray(value, np.float32) for value in values))
 
 
-def imbalances(grey: Floats, windows: Windows, paths: Integers, shape: tuple[int, int]) -> Floats:
-    """Return the median difference between the states of each inner face and their mirror images."""
-    down, across = (axis.starts + axis.size // 2 for axis in windows)
-    counts, sums = supervectors.pool(grey[:, down[:, None], across, None, None], paths, shape)
-    rows, columns = shape
+class Weights(NamedTuple):
+    detail: Floats
+    """(images, wavelengths): 1, or down to 0 where blur or noise has taken over."""
+    wavelengths: Floats
+    """(images, wavelengths): long waves tell less, and shadows spoil them first."""
+    gradients: Floats
+    """(images,)"""
+
+
+def weights(config: AdaptedConfig, usual: Usual, aligned: Aligned, *, probes: bool) -> Weights:
+    """Only a probe's own light counts, since templates must compete on equal terms."""
+    lengths, ratios = np.array(config.gabor.wavelengths, "f4"), aligned.faces.contrasts
+    detail, by_length = np.ones_like(ratios), np.ones_like(ratios)
+    harshness = np.full(len(ratios), usual.harshness)
+    if config.scoring.detail:
+        ratios = ratios / usual.contrasts
+        detail = _ramp(ratios, *BLURRED) * _ramp(ratios, *NOISY)
+    if config.scoring.lighting:
+        if probes:
+            harshness = np.maximum(harshness, _ramp(_imbalances(config, aligned), *HARSH_PROBE))
+        by_length = np.minimum(2 * lengths.min() / lengths, 1) ** (0.5 + 2.5 * harshness[:, None])
+    sharpness = detail[:, lengths.argsort()[:2]].mean(axis=1) ** 2
+    gradients = config.scoring.gradients * usual.variety * (1 - harshness) * sharpness
+    return Weights(detail, detail * by_length, gradients)
+
+
+def _imbalances(config: AdaptedConfig, aligned: Aligned) -> Floats:
+    """Return the median difference of log intensity between mirrored states of each inner face."""
+    if not config.scoring.lighting:
+        return np.zeros(len(aligned.paths))
+    down, across = (axis.starts + axis.size // 2 for axis in config.windows)
+    centres = log_intensity(aligned.faces.pictures[:, down[:, None], across, None, None])
+    counts, sums = supervectors.pool(centres, aligned.paths, config.shape)
+    rows, columns = config.shape
     inner = (sums / counts)[:, rows // 3 : rows - rows // 6, columns // 4 : columns - columns // 4]
-    differences = np.sort(np.abs(inner - inner[:, :, ::-1]).reshape(len(grey), -1))
+    differences = np.sort(np.abs(inner - inner[:, :, ::-1]).reshape(len(inner), -1))
     return differences[:, differences.shape[1] // 2]
 
 
-def wavelength_weights(wavelengths: tuple[float, ...], harshness: Floats) -> Floats:
-    """Return (images, wavelengths). Long waves tell less, and shadows spoil them first."""
-    shortness = np.minimum(2 * min(wavelengths) / np.array(wavelengths, np.float32), 1)
-    weights: Floats = shortness ** (0.5 + 2.5 * harshness[:, None])
-    return weights
-
-
-def _ramp(values: Floats, zero: float, one: float) -> Floats:
+def _ramp(values: Floats | float, zero: float, one: float) -> Floats:
     ramp: Floats = np.minimum(np.maximum((values - zero) / (one - zero), 0), 1)
     return ramp

@@ -11,17 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmface_cli.core.arrays import Floats, Image, Integers, leaves, map_trees, stored, take
+from hmmface_cli.core.arrays import Floats, Image, map_trees, stored, take
 from hmmface_cli.core.indices import evenly_spaced
-from hmmface_cli.features.extraction import Extractor
 from hmmface_cli.features.fisher import FisherVectors, Vocabulary
-from hmmface_cli.features.gabor import gabor_textures
 from hmmface_cli.features.vectors import flattened, unit_length
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.embedded import regions
-from hmmface_cli.preprocessing.lighting import log_intensity, standardized
-from hmmface_cli.preprocessing.warps import Grid, pixel_centres, turned, unwarped
+from hmmface_cli.preprocessing.warps import pixel_centres, unwarped
 from hmmface_cli.recognizers.adapted import quality, supervectors
+from hmmface_cli.recognizers.adapted.alignment import Aligned, FaceAligner, Faces
 from hmmface_cli.recognizers.adapted.cohort import Cohort, Residuals
 from hmmface_cli.recognizers.adapted.metric import (
     nuisance_axes,
@@ -29,12 +27,10 @@ from hmmface_cli.recognizers.adapted.metric import (
     steadiness,
     suppressed,
     transformed,
-    trust,
     whitening,
 )
 from hmmface_cli.recognizers.adapted.quality import Usual
 from hmmface_cli.recognizers.adapted.settings import AdaptedConfig
-from hmmface_cli.recognizers.aligner import face_hmm, outlines, viterbi_paths
 from hmmface_cli.recognizers.recognizer import (
     Alignment,
     Recognizer,
@@ -43,38 +39,11 @@ from hmmface_cli.recognizers.recognizer import (
 )
 from hmmface_cli.recognizers.samples import Samples, at_most
 
-TILT_STEP = 15
-"""Degrees between the turns that are tried. The Viterbi path absorbs what is left."""
-
-POOR_FIT, BETTER_FIT = 1.0, 1.8
-"""A face is turned if its windows' log-likelihood is this far below the usual, and gains this."""
-
 STIFFENING = 0.4
 """Shadows mislead the path, so under harsh light this share of each state is an equal cell."""
 
 MAX_BACKGROUND = 1024
 """The most images that are learnt from, since the nuisance axes cost their cube."""
-
-
-class Faces(NamedTuple):
-    outlines: Floats
-    """(images, rows, columns, features): what the HMM aligns."""
-    textures: Floats
-    """(images, rows, columns, wavelengths, orientations): what its states collect."""
-    contrasts: Floats
-    """(images, wavelengths)"""
-    pictures: Floats
-    """As prepared."""
-    aspects: Floats
-    """(images,): how much taller than wide a pixel of each is."""
-
-
-class Aligned(NamedTuple):
-    faces: Faces
-    paths: Integers
-    """(images, rows, columns): each window's state on the Viterbi path."""
-    imbalances: Floats
-    """(images,): how unevenly each face is lit."""
 
 
 @stored("adapted")
@@ -87,6 +56,7 @@ class Shared(NamedTuple):
     nuisance: Floats
     cohort: Cohort
     usual: Usual | None = None
+    """None in models of format 1."""
     vocabulary: Vocabulary | None = None
 
 
@@ -95,6 +65,10 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
     Settings = AdaptedConfig
     learning_keys = ("tilt", "gradients", "model", "training", "scoring")
     memory_budget = 96 << 20
+
+    def __init__(self, config: AdaptedConfig) -> None:
+        super().__init__(config)
+        self._aligner = FaceAligner(config)
 
     def prepare(self, images: Sequence[Image]) -> Floats:
         image, margin = self.config.image, self.config.margin
@@ -107,7 +81,7 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
         left, top, right, bottom = image.box
         stretch = (bottom - top) / (right - left) * image.width / image.height
         aspects = [stretch * each.shape[0] / each.shape[1] for each in images]
-        return self._described(self.prepare(images), np.array(aspects, np.float32))
+        return self._aligner.extract(self.prepare(images), np.array(aspects, np.float32))
 
     def fit(self, background: Samples) -> Shared:
         return self._fitted(at_most(background, MAX_BACKGROUND))[0]
@@ -119,15 +93,15 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
         return shared, shared.cohort.residuals(people)
 
     def enroll(self, shared: Shared, gallery: Samples) -> Residuals:
-        vectors = self._vectors(shared, self._aligned(shared.hmm, shared.usual, gallery.features))
+        vectors = self._vectors(shared, self._aligned(shared, gallery.features))
         return shared.cohort.residuals(unit_length(person_means(vectors, gallery.labels)))
 
     def score(self, shared: Shared, templates: Residuals, probes: Faces) -> Floats:
-        aligned = self._aligned(shared.hmm, shared.usual, probes)
+        aligned = self._aligned(shared, probes)
         return shared.cohort.scores(self._vectors(shared, aligned, probes=True), templates)
 
     def align(self, shared: Shared, template: Residuals, probe: Faces) -> Alignment:
-        config, aligned = self.config, self._aligned(shared.hmm, shared.usual, probe)
+        config, aligned = self.config, self._aligned(shared, probe)
         (super_states, states), path = config.shape, aligned.paths[0]
         terms = shared.cohort.terms(self._vectors(shared, aligned, probes=True), template)[0]
         textures, gradients = np.split(terms, [shared.means.size])
@@ -141,21 +115,20 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
 
     def _fitted(self, background: Samples) -> tuple[Shared, Floats]:
         """Return the shared part, and the mean supervector of each person in the background."""
-        config, scoring = self.config, self.config.scoring
+        config, scoring, aligner = self.config, self.config.scoring, self._aligner
         faces, labels = background.features, background.labels
-        hmm = self._trained(take(faces, evenly_spaced(len(labels), config.training.images)))
-        paths, fits = viterbi_paths(hmm, faces.outlines, config.model.slack)
-        aligned = self._upright(hmm, np.median(fits), faces, paths, fits)
-        medians = (np.median(each, axis=0) for each in (faces.contrasts, aligned.imbalances, fits))
-        usual, vocabulary = Usual(*map(np.asarray, medians)), None
-        if scoring.gradients:
+        hmm = aligner.train(take(faces, evenly_spaced(len(labels), config.training.images)))
+        aligned = aligner.decode(hmm, faces)
+        usual, vocabulary = Usual.of(config, aligned, background.people), None
+        aligned = aligner.upright(hmm, aligned, float(usual.fit))
+        if scoring.gradients and usual.harshness < 1:
             vocabulary = self._fisher.fit(aligned.faces.pictures, unwarped(len(labels)))
 
         pooled = self._pooled(usual, aligned)
         means = supervectors.state_means(pooled, background.people)
         shifts = self._shifts(pooled, means)
         metric = self._metric(shifts, background)
-        vectors = self._joined(usual, vocabulary, metric, aligned, shifts, background.people)
+        vectors = self._joined(shifts, metric, aligned, usual, vocabulary)
         del aligned, pooled, shifts
         nuisance = nuisance_axes(
             vectors, labels, most=scoring.nuisance_axes, ridge=scoring.nuisance_ridge
@@ -164,89 +137,37 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
         cohort = Cohort.of(people[evenly_spaced(len(people), scoring.cohort)])
         return Shared(hmm, means, metric, nuisance, cohort, usual, vocabulary), people
 
+    def _aligned(self, shared: Shared, faces: Faces) -> Aligned:
+        aligned = self._aligner.decode(shared.hmm, faces)
+        if shared.usual is None:
+            return aligned
+        return self._aligner.upright(shared.hmm, aligned, float(shared.usual.fit))
+
     def _vectors(self, shared: Shared, aligned: Aligned, probes: bool = False) -> Floats:
-        hmm, means, metric, nuisance, cohort, usual, vocabulary = shared
-        shifts = self._shifts(self._pooled(usual, aligned), means)
-        people = len(cohort.members)
-        joined = self._joined(usual, vocabulary, metric, aligned, shifts, people, probes)
-        return suppressed(joined, nuisance)
-
-    def _described(self, pictures: Floats, aspects: Floats) -> Faces:
-        gabor, grey = self.config.gabor, self._grey(pictures)
-        textures, contrasts = gabor_textures(
-            grey, self.config.windows, gabor.wavelengths, gabor.orientations
+        shifts = self._shifts(self._pooled(shared.usual, aligned), shared.means)
+        joined = self._joined(
+            shifts, shared.metric, aligned, shared.usual, shared.vocabulary, probes
         )
-        if self.config.alignment == "textures":
-            shapes = textures.reshape(*textures.shape[:3], -1)
-        else:
-            shapes = outlines(self._extractor, grey)
-        return Faces(shapes, textures, contrasts, pictures, aspects)
-
-    def _grey(self, pictures: Floats) -> Floats:
-        return log_intensity(pictures) if self.config.logarithm else standardized(pictures)
-
-    def _outlines(self, pictures: Floats) -> Floats:
-        if self.config.alignment == "textures":
-            return self._described(pictures, np.ones(len(pictures))).outlines
-        return outlines(self._extractor, self._grey(pictures))
-
-    def _trained(self, faces: Faces) -> Bank:
-        config, grids = self.config, faces.outlines
-        if config.training.mirror:
-            grids = np.concatenate([grids, self._outlines(faces.pictures[..., ::-1])])
-        return face_hmm(grids, config.shape, config.training.max_iterations, config.model.slack)
-
-    def _aligned(self, hmm: Bank, usual: Usual | None, faces: Faces) -> Aligned:
-        paths, fits = viterbi_paths(hmm, faces.outlines, self.config.model.slack)
-        return self._upright(hmm, usual.fit if usual else -np.inf, faces, paths, fits)
-
-    def _upright(
-        self, hmm: Bank, usual_fit: Floats | float, faces: Faces, paths: Integers, fits: Floats
-    ) -> Aligned:
-        """Turn the faces that fit the HMM poorly to where they fit it best."""
-        config, better = self.config, {}
-        steps = math.ceil(config.tilt / TILT_STEP)
-        angles = np.delete(np.linspace(-config.tilt, config.tilt, 2 * steps + 1), steps)
-        for index in np.flatnonzero(fits < usual_fit - POOR_FIT) if steps else ():
-            copies = np.repeat(faces.pictures[index, None], len(angles), axis=0)
-            pictures = self._pixels.sample(copies, turned(angles, faces.aspects[index]))
-            tried, gained = viterbi_paths(hmm, self._outlines(pictures), config.model.slack)
-            if gained.max() > fits[index] + BETTER_FIT:
-                better[index] = pictures[gained.argmax()], tried[gained.argmax()]
-        if better:
-            chosen, faces = list(better), map_trees(np.copy, faces)
-            pictures, paths[chosen] = map(np.array, zip(*better.values(), strict=True))
-            again = self._described(pictures, faces.aspects[chosen])
-            for whole, part in zip(
-                leaves(faces),
-                leaves(again._replace(contrasts=faces.contrasts[chosen])),
-                strict=True,
-            ):
-                whole[chosen] = part
-        if not config.scoring.lighting:
-            return Aligned(faces, paths, np.zeros(len(paths), np.float32))
-        grey = log_intensity(faces.pictures)
-        return Aligned(faces, paths, quality.imbalances(grey, config.windows, paths, config.shape))
+        return suppressed(joined, shared.nuisance)
 
     def _pooled(self, usual: Usual | None, aligned: Aligned) -> supervectors.Pooled:
         textures, shape = aligned.faces.textures, self.config.shape
         pooled = supervectors.pool(textures, aligned.paths, shape)
-        if share := STIFFENING * float(usual.harshness() if usual else 0):
-            cells = np.broadcast_to(
-                supervectors.equal_cells(self.config.grid, shape), aligned.paths.shape
-            )
-            rigid = supervectors.pool(textures, cells, shape)
-            return map_trees(lambda free, even: (1 - share) * free + share * even, pooled, rigid)
-        return pooled
+        if usual is None or not usual.harshness:
+            return pooled
+        cells = supervectors.equal_cells(self.config.grid, shape)
+        rigid = supervectors.pool(textures, np.broadcast_to(cells, aligned.paths.shape), shape)
+        share = STIFFENING * usual.harshness
+        return map_trees(lambda free, even: free + share * (even - free), pooled, rigid)
 
     def _shifts(self, pooled: supervectors.Pooled, means: Floats) -> Floats:
-        """Return (images, super-states, states, wavelengths, orientations)."""
+        """Return (images, super-states, states, textures)."""
         shifts = supervectors.shifts(pooled, means, self.config.training.relevance)
         shifts = supervectors.with_mirror_image(shifts, self.config.scoring.mirror)
-        return supervectors.evened(shifts)
+        return supervectors.evened(shifts).reshape(*shifts.shape[:3], -1)
 
     def _metric(self, shifts: Floats, background: Samples) -> Floats:
-        scoring, shifts = self.config.scoring, shifts.reshape(*shifts.shape[:3], -1)
+        scoring = self.config.scoring
         unchanged = np.eye(shifts.shape[-1], dtype=np.float32)
         axes = whitening(shifts, background.people) if scoring.whiten else unchanged
         weights = steadiness(shifts, background.labels) ** scoring.steadiness
@@ -254,51 +175,26 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
 
     def _joined(
         self,
-        usual: Usual | None,
-        vocabulary: Vocabulary | None,
+        shifts: Floats,
         metric: Floats,
         aligned: Aligned,
-        shifts: Floats,
-        people: int,
+        usual: Usual | None,
+        vocabulary: Vocabulary | None,
         probes: bool = False,
     ) -> Floats:
-        """Return (images, values): supervectors of unit length, each part weighed by its quality.
-
-        Only a probe's own light counts. Templates that were weighed differently would not compete
-        on equal terms.
-        """
-        config, scoring, faces = self.config, self.config.scoring, aligned.faces
-        detail, harshness = np.ones_like(faces.contrasts), np.zeros_like(aligned.imbalances)
-        if usual and scoring.detail:
-            detail = usual.detail(faces.contrasts)
-        if usual and scoring.lighting:
-            harshness += usual.harshness(aligned.imbalances if probes else None)
-        orientations = config.gabor.orientations
-        kept = np.repeat(detail, orientations, axis=1)[:, None, None]
-        textures = transformed(shifts.reshape(*shifts.shape[:3], -1) * kept, metric)
-        textures *= kept
-        if scoring.lighting:
-            weights = quality.wavelength_weights(config.gabor.wavelengths, harshness)
-            textures *= np.repeat(weights, orientations, axis=1)[:, None, None]
+        """Return (images, values): supervectors of unit length, each part weighed by quality."""
+        if usual is None:
+            return unit_length(flattened(transformed(shifts, metric)))
+        weights = quality.weights(self.config, usual, aligned, probes=probes)
+        before, after = np.repeat(weights[:2], self.config.gabor.orientations, axis=-1)
+        textures = transformed(shifts * before[:, None, None], metric)
+        textures *= after[:, None, None]
         vectors = unit_length(flattened(textures))
         if vocabulary is None:
             return vectors
-        gradients = self._fisher.vectors(vocabulary, faces.pictures, unwarped(len(vectors)))
-        weight = scoring.gradients * math.sqrt(trust(people) / config.gradients.regions)
-        weights = (
-            weight
-            * (1 - harshness)
-            * detail[:, np.argsort(config.gabor.wavelengths)[:2]].mean(axis=1) ** 2
-        )
-        return unit_length(np.hstack([vectors, flattened(gradients) * weights[:, None]]))
-
-    @cached_property
-    def _extractor(self) -> Extractor:
-        return self.config.extractor
-
-    @cached_property
-    def _pixels(self) -> Grid:
-        return Grid(pixel_centres(self.config.image.height, self.config.image.width))
+        gradients = self._fisher.vectors(vocabulary, aligned.faces.pictures, unwarped(len(vectors)))
+        gradients *= weights.gradients[:, None, None] / math.sqrt(gradients.shape[1])
+        return unit_length(np.hstack([vectors, flattened(gradients)]))
 
     @cached_property
     def _fisher(self) -> FisherVectors:

@@ -53,8 +53,6 @@ class ModelConfig(Section):
     super_states: PositiveInt = 16
     states: PositiveInt = 14
     """In each super-state."""
-    slack: float | None = Field(None, ge=0.01, le=10)
-    """The least standard deviation of a state's place, in half pictures. None leaves it free."""
 
 
 class TrainingConfig(Section):
@@ -62,7 +60,7 @@ class TrainingConfig(Section):
     images: int = Field(40, ge=1, le=1024)
     """The most that the HMM itself is trained on."""
     mirror: bool = False
-    """Whether every other one of those is mirrored."""
+    """Whether it is trained on their mirror images too."""
     relevance: float = Field(16, gt=0, le=1e6)
 
 
