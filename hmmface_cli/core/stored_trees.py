@@ -1,6 +1,5 @@
 """Trees of arrays as `.npy` members of a zip archive, and a plain description of their shape."""
 
-from io import BytesIO
 from typing import Any
 from zipfile import ZipFile, ZipInfo
 
@@ -44,8 +43,11 @@ def read_tree(archive: ZipFile, node: Any) -> Any:
         if hasattr(record, "check"):  # It raises ValueError unless its arrays agree.
             record.check()
         return record
-    # Read whole, so that the CRC is checked before NumPy believes the header.
-    array = read_array(BytesIO(archive.read(node["array"])), allow_pickle=False)
+    with archive.open(node["array"]) as member:
+        while member.read(1 << 20):  # The CRC is checked before NumPy believes the header.
+            pass
+        member.seek(0)
+        array = read_array(member, allow_pickle=False)
     return array.transpose(np.argsort(node["axes"]))
 
 

@@ -17,8 +17,10 @@ from hmmface_cli.recognizers.recognizer import AnyRecognizer
 BACKGROUND, GALLERY = 1, 2
 """The roles of a face in training. One that was enrolled later has neither."""
 
-LEAST_SIDE = 112.0
-"""The longer side of a copy, unless the method needs more."""
+SMALL = 128
+"""A face with no longer side is kept as it is."""
+DETAIL = 1.3
+"""A larger one is kept at so many times the size that the method works at."""
 
 
 @stored("faces")
@@ -88,9 +90,9 @@ class KeptFaces(NamedTuple):
 
 
 def small_copy(image: Image, side: float) -> NDArray[np.uint8]:
-    """Return (rows, columns, channels), with neither side longer than `side`."""
+    """Return (rows, columns, channels), shrunk to `side` unless the image is small."""
     planes = np.moveaxis(np.atleast_3d(image), 2, 0)
-    if (longer := max(image.shape[:2])) > side:
+    if (longer := max(image.shape[:2])) > max(side, SMALL):
         rows, columns = (max(round(length * side / longer), 1) for length in image.shape[:2])
         planes = resize(planes, rows, columns)
     levels = planes if planes.dtype == np.uint8 else np.rint(planes).astype(np.uint8)
@@ -101,11 +103,11 @@ def _side_for(recognizer: AnyRecognizer) -> float:
     """Return the longer side at which faces hold all that training them again would use."""
     if recognizer.learns and recognizer.config.uses_plugin():
         return math.inf
-    sides = [LEAST_SIDE]
+    sides = []
     for part in recognizer.config.with_parts():
         image, (left, top, right, bottom) = part.image, part.image.box
-        side = max(image.height / (bottom - top), image.width / (right - left), LEAST_SIDE)
-        sides.append(3 * side if image.crop == "head" else side)
+        side = DETAIL * max(image.height / (bottom - top), image.width / (right - left))
+        sides.append(4 * side if image.crop == "head" else side)
     return max(sides)
 
 
