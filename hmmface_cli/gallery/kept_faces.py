@@ -103,7 +103,7 @@ def _side_for(recognizer: AnyRecognizer) -> float:
     """Return the longer side at which faces hold all that training them again would use."""
     if recognizer.learns and recognizer.config.uses_plugin():
         return math.inf
-    sides = []
+    sides: list[float] = []
     for part in recognizer.config.with_parts():
         image, (left, top, right, bottom) = part.image, part.image.box
         side = DETAIL * max(image.height / (bottom - top), image.width / (right - left))

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmface_cli.core.arrays import Floats, Integers, stored
+from hmmface_cli.features.vectors import unit_length
 
 OFFSET = 0.5
 """A value appended to every vector. It lets the regression correct the origin, which is only the
@@ -55,6 +56,12 @@ class Cohort(NamedTuple):
         weights -= rows * (weights[each, left_out] / rows[each, left_out])[:, None]
         remaining = vectors - weights @ self.members
         return Residuals(remaining / np.sqrt(np.vecdot(remaining, vectors))[:, None], left_out)
+
+    def people(self, templates: Residuals) -> Floats:
+        """Return the vectors from which `residuals` made these templates."""
+        likeness = templates.vectors @ self.members.T
+        likeness[np.arange(len(likeness)), templates.left_out] = 0
+        return unit_length((templates.vectors + likeness @ self.members / RIDGE)[:, :-1])
 
     def scores(self, probes: Floats, templates: Residuals) -> Floats:
         """(probes, people), from −1 to 1."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hmmface_cli.core.arrays import Floats, Image, map_trees, stored, take
+from hmmface_cli.core.arrays import Booleans, Floats, Image, map_trees, stored, take
 from hmmface_cli.core.indices import evenly_spaced
 from hmmface_cli.features.fisher import FisherVectors, Vocabulary
 from hmmface_cli.features.vectors import flattened, unit_length
@@ -99,6 +99,20 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
     def score(self, shared: Shared, templates: Residuals, probes: Faces) -> Floats:
         aligned = self._aligned(shared, probes)
         return shared.cohort.scores(self._vectors(shared, aligned, probes=True), templates)
+
+    def forget(
+        self, shared: Shared, templates: Residuals, forgotten: Booleans
+    ) -> tuple[Shared, Residuals]:
+        """Make the cohort of the people who remain, and drop the nuisance axes.
+
+        Those hold how each person's own pictures differ, and cannot be told apart by person.
+        """
+        axes, people = shared.nuisance, shared.cohort.people(templates)
+        undoing = np.linalg.inv(np.eye(len(axes), dtype=np.float32) - axes @ axes.T)
+        people = unit_length(people + people @ axes.T @ undoing @ axes)
+        rest = people[~forgotten]
+        cohort = Cohort.of(rest[evenly_spaced(len(rest), self.config.scoring.cohort)])
+        return shared._replace(nuisance=axes[:0], cohort=cohort), cohort.residuals(people)
 
     def align(self, shared: Shared, template: Residuals, probe: Faces) -> Alignment:
         config, aligned = self.config, self._aligned(shared, probe)
