@@ -98,9 +98,9 @@ def run_tasks(
     elif jobs > 1 and trials >= TRIALS_WORTH_PROCESSES:
         results = process_map(Worker(experiments), _batches(tasks), jobs)
     else:
-        worker = Worker(experiments, jobs, max(jobs // len(tasks), 1))
+        worker = Worker(experiments, jobs)
         with suppress(InputError):  # On this thread, extracting features shows its progress.
-            worker.evaluator(tasks[0][0])
+            worker.ready(tasks[0][0])
         results = parallel_map(worker, [[task] for task in tasks], jobs)
     done, total = len(finished), len(finished) + len(tasks)
     if progress:
@@ -140,12 +140,21 @@ def _packed(worker: "Worker") -> bytes:
     return file.getvalue()
 
 
+class _Ready(NamedTuple):
+    evaluator: Evaluator
+    turns: threading.Semaphore
+    """Limits how many trials are in memory at once."""
+    jobs: int
+    """The threads within each trial."""
+
+
 class Worker:
     """Runs tasks, for any number of threads, and keeps the features of the latest ones."""
 
-    def __init__(self, experiments: Sequence[Experiment], jobs: int = 1, each: int = 1) -> None:
-        self._experiments, self._jobs, self._jobs_each = experiments, jobs, each
-        self._latest = OrderedDict[int, Evaluator]()
+    def __init__(self, experiments: Sequence[Experiment], jobs: int = 1) -> None:
+        self._experiments, self._jobs = experiments, jobs
+        self._trials = sum(len(experiment.splits) for experiment in experiments)
+        self._latest = OrderedDict[int, _Ready]()
         self._caches = WeakValueDictionary[object, FeatureCache]()
         self._lock = threading.Lock()
 
@@ -157,21 +166,25 @@ class Worker:
         results: list[tuple[Task, TaskResult]] = []
         for index, number in tasks:
             try:
-                trial = _run(
-                    self._experiments[index], self.evaluator(index), number, self._jobs_each
-                )
+                evaluator, turns, jobs = self.ready(index)
+                with turns:
+                    trial = _run(self._experiments[index], evaluator, number, jobs)
                 results.append(((index, number), trial))
             except InputError as error:
                 results.append(((index, number), str(error)))
         return results
 
-    def evaluator(self, index: int) -> Evaluator:
-        """Return an experiment's evaluator, which the first thread to ask prepares."""
+    def ready(self, index: int) -> _Ready:
+        """Return what an experiment's trials share, which the first thread to ask prepares."""
         with self._lock:
             if index not in self._latest:
                 if len(self._latest) > 1:
                     self._latest.popitem(last=False)
-                self._latest[index] = self._prepared(self._experiments[index])
+                experiment = self._experiments[index]
+                evaluator = self._prepared(experiment)
+                at_once = min(self._jobs, self._trials, _room(evaluator, experiment.splits))
+                turns = threading.Semaphore(at_once)
+                self._latest[index] = _Ready(evaluator, turns, self._jobs // at_once)
             return self._latest[index]
 
     def _prepared(self, experiment: Experiment) -> Evaluator:
@@ -201,6 +214,13 @@ class Worker:
         groups = dataset.duplicate_groups
         evaluator = Evaluator(recognizer, dataset, clean, changed, background, groups)
         return reusing(evaluator, splits, self._jobs) if isinstance(splits, Splits) else evaluator
+
+
+def _room(evaluator: Evaluator, splits: Splits | PairFolds) -> int:
+    """Return how many trials' training features fit into the recogniser's memory budget."""
+    images = splits.background(0).images if isinstance(splits, PairFolds) else splits[0].background
+    size = evaluator.features.bytes_per_image * len(images)
+    return max(evaluator.recognizer.memory_budget // max(size, 1), 1)
 
 
 def _run(experiment: Experiment, evaluator: Evaluator, number: int, jobs: int) -> Trial:

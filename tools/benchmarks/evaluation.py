@@ -8,6 +8,7 @@ import sys
 import tempfile
 from io import BytesIO
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from PIL import Image
@@ -112,16 +113,18 @@ def degradations(orl):
 
 def background(orl):
     yale = load_dataset("yale")
-    times = best_seconds(
-        lambda: evaluate(yale, "best", background=orl), lambda: evaluate(yale, "best"), rounds=3
-    )
-    report("`best` on Yale, with ORL as its cached background", *times, "fitting on Yale")
+
+    def uncached():
+        with patch("hmmface_cli.evaluation.background.cached", lambda *given: given[-1]()):
+            evaluate(yale, "best", background=orl)
+
+    times = best_seconds(lambda: evaluate(yale, "best", background=orl), uncached, rounds=3)
+    report("`best` on Yale, with ORL as its cached background", *times, "fitting it again")
 
 
 def grids():
     grid("7", "--jobs", "2")
-    rounds = [[grid("3-12", "--jobs", jobs) for jobs in "12"] for _ in range(2)]
-    (serial, memory), (parallel, _) = map(min, zip(*rounds, strict=True))
+    (serial, memory), (parallel, _) = (grid("3-12", "--jobs", jobs) for jobs in "12")
     report("A sweep of 1,000 settings with `--jobs 2`", parallel, serial, "`--jobs 1`")
     print(f"\nPeak memory of that sweep: {memory:.0f} MB.")
 
