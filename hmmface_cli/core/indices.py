@@ -54,4 +54,4 @@ def evenly_spaced(count: int, most: int) -> Integers:
     [0, 2, 5, 7]
     """
     chosen = min(count, most)
-    return np.arange(chosen) * count // chosen
+    return np.arange(chosen) * count // max(chosen, 1)

@@ -5,7 +5,7 @@ again without some people, who then play the strangers, and also the people enro
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.core.arrays import Floats, Integers, concatenate
 from hmmface_cli.core.executor import parallel_map
-from hmmface_cli.core.indices import evenly_spaced, runs_of
+from hmmface_cli.core.indices import chunks, evenly_spaced, runs_of
 from hmmface_cli.datasets.dataset import GALLERY, PROBE, Dataset, Split
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.evaluation.trial import Evaluator, run_trial
@@ -23,6 +23,8 @@ from hmmface_cli.recognizers.model import Model
 from hmmface_cli.recognizers.samples import Samples
 
 FOLDS = 5
+PEOPLE_BY_FOLDS = 40
+"""The least product of the two, up to `FOLDS`: a few people need many folds."""
 ENOUGH_STRANGERS = 60
 """Once so many people have been held out, the other folds are skipped."""
 
@@ -30,7 +32,8 @@ ENOUGH_STRANGERS = 60
 MAX_STRANGERS = 200
 MAX_PROBES_EACH = 8
 MAX_PEOPLE = 1000
-MAX_LEFT_OUT = 4
+MAX_LEFT_OUT = 5
+TRIALS_AT_ONCE = 24
 
 LEAST_SHARE = 0.45
 """Of a person's floor, where real strangers have been seen."""
@@ -68,21 +71,32 @@ def calibrate(
     return calibration, Floors(own, rival, np.full_like(own, least))
 
 
-def own_score(model: Model, cache: FeatureCache, images: Integers) -> float:
-    """Return the mean score of some of a person's images, each against a template of the rest.
+def own_scores(
+    model: Model, cache: FeatureCache, people: Sequence[Integers], most: int = MAX_LEFT_OUT
+) -> Floats:
+    """Return the mean score of up to `most` of each person's images against the rest.
 
-    The shared part of the model must not have learnt from them. One image gives NaN.
+    `people` holds each one's images, from which the model's shared part must not have learnt.
+    A person with one image gets NaN.
     """
-    images = images[:: len(images) // (2 * MAX_PROBES_EACH) + 1]
-    if len(images) < 2:
-        return math.nan
-    left_out = evenly_spaced(len(images), MAX_LEFT_OUT)
-    rest = np.concatenate([np.delete(images, index) for index in left_out])
-    gallery = Samples(cache.take(rest), np.arange(len(left_out)).repeat(len(images) - 1))
-    templates = model.recognizer.enroll(model.shared, gallery)
-    people, owners = ("",) * len(left_out), model.recognizer.owners(gallery)
-    without_each = replace(model, people=people, templates=templates, owners=owners)
-    return float(without_each.score(cache, images[left_out]).diagonal().mean())
+    trials = []
+    for person, images in enumerate(people):
+        few = images[evenly_spaced(len(images), 2 * MAX_PROBES_EACH)]
+        left_out = evenly_spaced(len(few), most if len(few) > 1 else 0)
+        trials += [(person, few[index], np.delete(few, index)) for index in left_out]
+    scores: list[list[float]] = [[] for _ in people]
+    for chunk in chunks(len(trials), TRIALS_AT_ONCE):
+        owners, probes, rests = zip(*trials[chunk], strict=True)
+        labels = np.arange(len(rests)).repeat(list(map(len, rests)))
+        gallery = Samples(cache.take(np.concatenate(rests)), labels)
+        templates = model.recognizer.enroll(model.shared, gallery)
+        without_each = replace(
+            model, people=owners, templates=templates, owners=model.recognizer.owners(gallery)
+        )
+        found = without_each.score(cache, np.array(probes)).diagonal()
+        for person, score in zip(owners, found, strict=True):
+            scores[person].append(score)
+    return np.array([np.mean(own) if own else np.nan for own in scores], float)
 
 
 def _from_held_out_people(
@@ -91,13 +105,14 @@ def _from_held_out_people(
     """Return the curves for trained people and for newcomers, and the own scores by label."""
     people = np.random.default_rng(0).permutation(np.unique(dataset.labels[split.background]))
     people = people[:MAX_PEOPLE]
-    folds = list(_held_out(people))
+    count = min(max(model.recognizer.calibration_folds, PEOPLE_BY_FOLDS // len(people)), FOLDS)
+    folds = list(_held_out(people, count))
     gallery = _among(dataset, dataset.in_modality(split.background, GALLERY), people)
     enrolled, probes = np.unique(dataset.labels[gallery]), _probes(dataset, split.background)
     room = model.recognizer.memory_budget // (cache.bytes_per_image * len(split.background))
     at_once = max(min(jobs, len(folds), room), 1)
-    # Among a few people, fitting on one fewer moves every score. Drawn faces show how far.
-    drawn = _drawn_strangers(model) if len(people) < TAIL_PEOPLE else None
+    # Fitting on a good deal fewer people moves every score. Drawn faces show how far.
+    drawn = _drawn_strangers(model) if len(people) < TAIL_PEOPLE or count < FOLDS else None
 
     def fold_scores(held_out: Integers) -> tuple[Floats, Floats, Floats, Floats]:
         """Their scores against the rest, one another and themselves, and the drawn faces'."""
@@ -105,20 +120,18 @@ def _from_held_out_people(
         fold = Split(background, gallery, _among(dataset, probes, held_out))
         refitted, scores = _trial(model, cache, dataset, fold, jobs // at_once)
         others, new = dataset.labels[fold.probes, None] != enrolled, np.isin(enrolled, held_out)
-        own = [own_score(refitted, cache, _among(dataset, gallery, one)) for one in held_out]
+        own = own_scores(
+            refitted, cache, [_among(dataset, gallery, one) for one in held_out], most=count
+        )
         moved = refitted.score(drawn)[:, ~new].ravel() if drawn else np.empty(0)
-        return scores[others & ~new], scores[others & new], np.array(own), moved
+        return scores[others & ~new], scores[others & new], own, moved
 
     trained, newcomers, own, moved = concatenate(list(parallel_map(fold_scores, folds, at_once)))
     shift = model.score(drawn).mean() - moved.mean() if drawn else 0
     strangers, by_label = np.unique(folds), np.full(len(dataset.people), np.nan)
     by_label[np.concatenate(folds)] = own + shift
     curve = tail_curve(trained, len(_among(dataset, probes, strangers)), len(strangers))
-    return (
-        curve + shift,
-        np.maximum(curve + shift, _carried_over(curve, trained, newcomers)),
-        by_label,
-    )
+    return curve + shift, _carried_over(curve, trained, newcomers) + shift, by_label
 
 
 def _from_drawn_strangers(
@@ -176,9 +189,9 @@ def _probes(dataset: Dataset, background: Integers) -> Integers:
     return np.concatenate([own[:: len(own) // (MAX_PROBES_EACH + 1) + 1] for own in by_person])
 
 
-def _held_out(people: Integers) -> Iterator[Integers]:
+def _held_out(people: Integers, folds: int) -> Iterator[Integers]:
     """Yield equal groups that together hold everybody, or enough people."""
-    size = min(math.ceil(len(people) / FOLDS), MAX_STRANGERS)
+    size = min(math.ceil(len(people) / folds), MAX_STRANGERS)
     for first in range(0, min(len(people), ENOUGH_STRANGERS), size):
         yield people.take(range(first, first + size), mode="wrap")
 
@@ -193,7 +206,7 @@ def _carried_over(curve: Floats, trained: Floats, newcomers: Floats) -> Floats:
 
 def _newcomers_share(curve: Floats, own: Floats) -> float:
     """A weak method's threshold lies close to people's own scores, and so must its floors."""
-    usual, rare = np.interp(-np.log([0.5, 1e-3]), -np.log(RATES), curve)
+    usual, rare = np.interp(-np.log([0.5, 0.01]), -np.log(RATES), curve)
     known = own[~np.isnan(own)]
     lead = np.median(known) - usual if len(known) else math.inf
-    return float(np.clip(0.9 * (rare - usual) / lead, LEAST_SHARE, 1)) if lead > 0 else 1
+    return float(np.clip(1.15 * (rare - usual) / lead, LEAST_SHARE, 1)) if lead > 0 else 1

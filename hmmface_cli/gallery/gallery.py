@@ -13,7 +13,7 @@ from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.indices import evenly_spaced, runs_of
 from hmmface_cli.datasets.dataset import PROBE, Dataset, Split
 from hmmface_cli.gallery.appearance import Appearance, are_blank
-from hmmface_cli.gallery.calibration import calibrate, own_score
+from hmmface_cli.gallery.calibration import calibrate, own_scores
 from hmmface_cli.gallery.kept_faces import BACKGROUND, GALLERY, KeptFaces
 from hmmface_cli.gallery.names import normal
 from hmmface_cli.gallery.thresholds import (
@@ -232,7 +232,7 @@ class Gallery:
             mutual = np.resize(self.model.score(faces).mean(axis=0), len(people)) - by_chance
             floors.rival[others] = np.fmax(floors.rival, mutual)[others]
             rival = max(mutual[others].max(), stranger)
-        own = own_score(self.model, faces, np.arange(len(faces)))
+        own = own_scores(self.model, faces, [np.arange(len(faces))]).item()
         if math.isnan(own):  # Then the usual floor is a score that strangers rarely reach.
             own = rival + float((calibration.at(4e-3) - stranger) / calibration.share)
         floor = Floors(*np.array([own, rival, np.minimum(self._share(novelty), 1)]))

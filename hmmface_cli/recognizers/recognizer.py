@@ -60,6 +60,8 @@ class Recognizer(ABC, Generic[ConfigT, SharedT, TemplatesT]):
     """Whether `extract` is given the colour of images that have any."""
     reads_pixels: ClassVar[bool] = True
     """Whether its features come from the images, and not from a file that names them."""
+    calibration_folds: ClassVar[int] = 5
+    """How often `train` fits again without some people. A method that is slow to fit has fewer."""
     memory_budget: ClassVar[int] = MEMORY_BUDGET
     """Bytes of features that are held at once. `fit` gets as many images as fit into them."""
 

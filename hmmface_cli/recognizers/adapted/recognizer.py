@@ -64,6 +64,7 @@ class Shared(NamedTuple):
 class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
     Settings = AdaptedConfig
     learning_keys = ("tilt", "gradients", "model", "training", "scoring")
+    calibration_folds = 2
     memory_budget = 96 << 20
 
     def __init__(self, config: AdaptedConfig) -> None:

@@ -46,6 +46,7 @@ class Shared(NamedTuple):
 @recognizer("wild")
 class WildRecognizer(Recognizer[WildConfig, Shared, Embeddings]):
     Settings = WildConfig
+    calibration_folds = 2
     learning_keys = ("aligner", "gradients", "scoring")
     memory_budget = 512 << 20
 
