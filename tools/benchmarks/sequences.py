@@ -116,7 +116,7 @@ def compare(emissions, topology, states, shape):
     drawn = [source.sample(steps, random_state=random)[0] for _ in range(count)]
     data = parameters, np.concatenate(drawn).reshape(count * steps, -1), np.full(count, steps)
     work = count * steps * int(states)
-    rounds = 30 if work < 10**5 else 3 if work < 10**7 else 1
+    rounds = 30 if work < 10**4 else 3 if work < 10**6 else 1
 
     def timed(*works):
         return best_seconds(*works, rounds=rounds, clock=time.process_time)
@@ -136,7 +136,9 @@ def compare(emissions, topology, states, shape):
     times = [beside_hmmlearn(*works) for works in zip(*sides, strict=True)]
     dynamax = [np.nan] * len(TASKS)
     if find_spec("dynamax") and topology == "ergodic" and work < 10**7:
-        dynamax = [timed(task)[0] for task in dynamax_tasks(*data)]  # Apart, as its threads spin.
+        # It is timed apart, as its threads spin, and short work by the clock, as they report late.
+        clock = time.perf_counter if work < 10**5 else time.process_time
+        dynamax = [best_seconds(f, rounds=rounds, clock=clock)[0] for f in dynamax_tasks(*data)]
     for task, (own, peer), other in zip(TASKS, times, dynamax, strict=True):
         ratios = ["" if np.isnan(spent) else f"{spent / own:.1f}" for spent in (peer, other)]
         print(emissions, topology, states, shape, task, f"{own * 1e3:.3g}", *ratios, sep=",")
