@@ -22,10 +22,10 @@ class PhotographConfig(ImageConfig):
 class ScoringConfig(Section):
     components: int = Field(128, ge=1, le=1024)
     """The principal components that are kept of each region."""
-    dimensions: int = Field(256, ge=1, le=1024)
+    dimensions: int = Field(512, ge=1, le=1024)
     ridge: float = Field(0.6, ge=1e-3, le=1e6)
     """Added to the within-person variances, as a share of their mean."""
-    neighbours: int = Field(50, ge=0, le=1024)
+    neighbours: int = Field(25, ge=0, le=1024)
     """The background people most like a face, whose mean score is taken from its scores."""
 
 
