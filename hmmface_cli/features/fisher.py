@@ -30,10 +30,10 @@ GAMMA = 0.3
 FAINT = 0.4
 """A descriptor much shorter than this is not brought up to full length."""
 
-FEW = 3.0
+FEW = 6.0
 """Nor is a Gaussian's summed offset, in standard deviations."""
 
-TRAINING_FACES, ITERATIONS = 100, 3
+TRAINING_FACES = 100
 MAX_DESCRIPTORS, MAX_VECTOR = 100_000, 65_536
 
 Cells = Annotated[
@@ -56,6 +56,7 @@ class FisherConfig(Section):
     """In each region."""
     samples: int = Field(8000, ge=1, le=50_000)
     """The descriptors from which a region's Gaussians are learnt."""
+    iterations: int = Field(3, ge=0, le=100)
 
     @property
     def regions(self) -> int:
@@ -140,7 +141,7 @@ class FisherVectors:
         whitening = (axes / np.sqrt(np.abs(variances) + 1e-5)[:, None])[..., -config.components :]
         seeds = (random.choice(points, config.gaussians, axis=1) + mean) / 2
         vocabulary = Vocabulary.of(whitening.copy(), seeds @ whitening)
-        for _ in range(ITERATIONS):
+        for _ in range(config.iterations):
             counts, offsets = vocabulary.offsets(points)
             means = vocabulary.means + offsets / (counts + 1e-2)
             vocabulary = Vocabulary.of(vocabulary.whitening, means)

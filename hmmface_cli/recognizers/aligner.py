@@ -1,8 +1,9 @@
 """Align faces by the Viterbi paths of one embedded HMM, with no landmarks.
 
-A path tells where each state lies in a picture. Ridge regression turns those places into a step of
-the picture's warp, and a few steps bring the face into its frame. The regression is learnt from
-pictures that were warped on purpose. The HMM is then trained again on the faces that it aligned.
+A path tells where each state lies in a picture. Ridge regression turns those places, and the
+coarse outlines of the windows, into a step of the picture's warp. A few steps bring the face into
+its frame. The regression is learnt from pictures that were warped on purpose. The HMM is then
+trained again on the faces that it aligned.
 """
 
 import math
@@ -17,6 +18,7 @@ from hmmface_cli.core.arrays import Floats, Image, Integers, stored
 from hmmface_cli.core.indices import chunks, evenly_spaced
 from hmmface_cli.features.extraction import Extractor, FeaturesConfig
 from hmmface_cli.features.transforms import Dct
+from hmmface_cli.features.vectors import flattened
 from hmmface_cli.features.windows import Axis, Windows
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.hmm.embedded import Embedded
@@ -46,7 +48,7 @@ VARIANCE_FLOOR = 0.1
 WINDOW, STEP = 8, 2
 """In pixels of the aligner's view."""
 
-SLACK = 0.1
+SLACK = 0.13
 """About the least standard deviation of a state's place, in half pictures."""
 
 JOLT = np.array(
@@ -54,8 +56,11 @@ JOLT = np.array(
 )
 """The standard deviations of the real and imaginary parts of the steps that are learnt from."""
 
-RIDGE = 0.2
-MAX_PICTURES, HMM_PICTURES, EXAMPLES_OF_EACH, MAX_EXAMPLES = 1000, 100, 20, 2000
+PLACE_WEIGHT, COARSE = 13, 6
+"""The regression reads the states' places, times this, and so many features of an outline."""
+
+RIDGE = 1.0
+MAX_PICTURES, HMM_PICTURES, EXAMPLES_OF_EACH, MAX_EXAMPLES = 1000, 100, 20, 3000
 PICTURES_AT_ONCE = 32
 
 
@@ -121,10 +126,10 @@ class AlignerConfig(Section):
 @stored("alignment-model")
 class AlignmentModel(NamedTuple):
     hmm: Bank
-    places: Floats
-    """(2 × states,): where the states lie on average, all x and then all y."""
+    mean: Floats
+    """(cues,): the states' places and the coarse outlines of a face that is aligned."""
     regression: Floats
-    """(2 × states, 12): from their displacements to the real and imaginary parts of a step."""
+    """(cues, 12): from differences in those to the real and imaginary parts of a step."""
 
 
 class Aligner:
@@ -178,32 +183,30 @@ class Aligner:
         examples = np.arange(min(EXAMPLES_OF_EACH * len(small), MAX_EXAMPLES)) % len(small)
         noise = random.normal(size=(len(examples), 12)) * jolt.view(float)
         jolted = moved(warps[examples], noise.view(complex))
-        places = self._state_places(hmm, small[examples], jolted)
-        mean = places.mean(axis=0)
-        places -= mean
-        scatter = places.T @ places
+        cues = self._cues(hmm, small[examples], jolted)
+        mean = cues.mean(axis=0)
+        cues -= mean
+        scatter = cues.T @ cues
         scatter[np.diag_indices_from(scatter)] += RIDGE * scatter.diagonal().mean() + 1e-6
         back = steps_between(jolted, warps[examples]).view(float)
-        return AlignmentModel(hmm, mean, np.linalg.solve(scatter, places.T @ back))
+        return AlignmentModel(hmm, mean, np.linalg.solve(scatter, cues.T @ back))
 
     def _stepped(self, model: AlignmentModel, small: Floats, warps: Warps, steps: int) -> Warps:
         for _ in range(steps):
-            displacements = self._state_places(model.hmm, small, warps) - model.places
-            warps = moved(warps, (displacements @ model.regression).view(complex))
+            differences = self._cues(model.hmm, small, warps) - model.mean
+            warps = moved(warps, (differences @ model.regression).view(complex))
         return warps
 
-    def _state_places(self, hmm: Bank, small: Floats, warps: Warps) -> Floats:
-        """Return the mean x and y of each state's windows, (pictures, 2 × states)."""
+    def _cues(self, hmm: Bank, small: Floats, warps: Warps) -> Floats:
+        """Return the mean x and y of each state's windows, and every fourth window's outline."""
         states, parts = math.prod(self.config.shape), []
         for chunk in chunks(len(small), PICTURES_AT_ONCE):
-            paths = viterbi_paths(hmm, self._observations(small[chunk], warps[chunk]))[0]
+            grids = self._observations(small[chunk], warps[chunk])
+            paths, _ = viterbi_paths(hmm, grids)
             groups = (paths + states * np.arange(len(paths))[:, None, None]).ravel()
-            centres = np.tile(self.centres.ravel(), len(paths))
-            means = [
-                np.bincount(groups, part) / np.bincount(groups)
-                for part in (centres.real, centres.imag)
-            ]
-            parts.append(np.hstack([part.reshape(len(paths), states) for part in means]))
+            sums = np.array([np.bincount(groups, grids[..., axis].ravel()) for axis in (0, 1)])
+            x, y = (PLACE_WEIGHT * sums / np.bincount(groups)).reshape(2, len(paths), states)
+            parts.append(np.hstack([x, y, flattened(grids[:, 1::2, 1::2, 2 : 2 + COARSE])]))
         return np.concatenate(parts)
 
     def _observations(self, small: Floats, warps: Warps) -> Floats:

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from hmmface_cli.config.base import Config
 from hmmface_cli.config.image import ImageConfig
 from hmmface_cli.config.section import Listed, Section
-from hmmface_cli.features.fisher import FisherConfig
+from hmmface_cli.features.fisher import Cells, FisherConfig
 from hmmface_cli.recognizers.aligner import AlignerConfig
 
 MAX_COORDINATES = 4096
@@ -19,8 +19,15 @@ class PhotographConfig(ImageConfig):
     width: int = Field(128, ge=16, le=256)
 
 
+class GradientsConfig(FisherConfig):
+    cells: Cells = (2, 3, 5)
+    step: int = Field(4, ge=1, le=16)
+    gaussians: int = Field(64, ge=1, le=256)
+    iterations: int = Field(8, ge=0, le=100)
+
+
 class ScoringConfig(Section):
-    components: int = Field(128, ge=1, le=1024)
+    components: int = Field(192, ge=1, le=1024)
     """The principal components that are kept of each region."""
     dimensions: int = Field(512, ge=1, le=1024)
     ridge: float = Field(0.6, ge=1e-3, le=1e6)
@@ -32,7 +39,7 @@ class ScoringConfig(Section):
 class WildConfig(Config):
     image: PhotographConfig = PhotographConfig()
     aligner: AlignerConfig = AlignerConfig()
-    gradients: FisherConfig = FisherConfig()
+    gradients: GradientsConfig = GradientsConfig()
     scoring: ScoringConfig = ScoringConfig()
 
     @model_validator(mode="after")
