@@ -6,10 +6,10 @@ margin: 2
 tilt: 30
 blocks: {height: 10, overlap: 7, width: 10, side_overlap: 7}
 features: {kind: dct, size: [5, 5], count: 18, mean: false}
-gabor: {wavelengths: [3, 5, 9, 15], orientations: 8}
-gradients: {cells: [3], step: 3, components: 32, rows: 4, columns: 1, gaussians: 32}
+gabor: {wavelengths: [3, 5, 9, 13, 19], orientations: 8}
+gradients: {cells: [3], step: 4, components: 32, rows: 4, columns: 1, gaussians: 32}
 model: {super_states: 12, states: 11}
-training: {max_iterations: 3, images: 24, mirror: true, relevance: 8}
+training: {max_iterations: 3, images: 20, mirror: true, relevance: 8}
 scoring:
   mirror: 0.6
   gradients: 1

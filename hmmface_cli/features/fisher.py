@@ -30,7 +30,7 @@ GAMMA = 0.3
 FAINT = 0.4
 """A descriptor much shorter than this is not brought up to full length."""
 
-FEW = 6.0
+FEW = 3.0
 """Nor is a Gaussian's summed offset, in standard deviations."""
 
 TRAINING_FACES = 100

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmface_cli.core.arrays import Floats, stored
+from hmmface_cli.features.vectors import unit_length
 from hmmface_cli.preprocessing.lighting import log_intensity
 from hmmface_cli.recognizers.adapted import supervectors
 from hmmface_cli.recognizers.adapted.alignment import Aligned
@@ -46,23 +47,28 @@ class Weights(NamedTuple):
     """(images, wavelengths): long waves tell less, and shadows spoil them first."""
     gradients: Floats
     """(images,)"""
+    agreement: Floats
+    """(images,): the cosine between these weights and a template's, which light alone lowers."""
 
 
 def weights(config: AdaptedConfig, usual: Usual, aligned: Aligned, *, probes: bool) -> Weights:
     """Only a probe's own light counts, since templates must compete on equal terms."""
     lengths, ratios = np.array(config.gabor.wavelengths, "f4"), aligned.faces.contrasts
-    detail, by_length = np.ones_like(ratios), np.ones_like(ratios)
-    harshness = np.full(len(ratios), usual.harshness)
+    detail, shortness = np.ones_like(ratios), np.ones_like(lengths)
+    harshness = np.full((2, len(ratios), 1), usual.harshness)  # Its own, and a template's.
     if config.scoring.detail:
         ratios = ratios / usual.contrasts
         detail = _ramp(ratios, *BLURRED) * _ramp(ratios, *NOISY)
     if config.scoring.lighting:
+        shortness = np.minimum(2 * lengths.min() / lengths, 1)
         if probes:
-            harshness = np.maximum(harshness, _ramp(_imbalances(config, aligned), *HARSH_PROBE))
-        by_length = np.minimum(2 * lengths.min() / lengths, 1) ** (0.5 + 2.5 * harshness[:, None])
-    sharpness = detail[:, lengths.argsort()[:2]].mean(axis=1) ** 2
+            own = _ramp(_imbalances(config, aligned), *HARSH_PROBE)
+            harshness[0, :, 0] = np.maximum(usual.harshness, own)
+    sharpness = detail[:, lengths.argsort()[:2]].mean(axis=1, keepdims=True) ** 2
+    textures = unit_length(detail * shortness ** (0.5 + 2.5 * harshness))
     gradients = config.scoring.gradients * usual.variety * (1 - harshness) * sharpness
-    return Weights(detail, detail * by_length, gradients)
+    agreement = np.vecdot(*unit_length(np.concatenate([textures, gradients], axis=-1)))
+    return Weights(detail, textures[0], gradients[0, :, 0], agreement)
 
 
 def _imbalances(config: AdaptedConfig, aligned: Aligned) -> Floats:

@@ -94,12 +94,12 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
         return shared, shared.cohort.residuals(people)
 
     def enroll(self, shared: Shared, gallery: Samples) -> Residuals:
-        vectors = self._vectors(shared, self._aligned(shared, gallery.features))
+        vectors, _ = self._vectors(shared, self._aligned(shared, gallery.features))
         return shared.cohort.residuals(unit_length(person_means(vectors, gallery.labels)))
 
     def score(self, shared: Shared, templates: Residuals, probes: Faces) -> Floats:
-        aligned = self._aligned(shared, probes)
-        return shared.cohort.scores(self._vectors(shared, aligned, probes=True), templates)
+        vectors, agreement = self._vectors(shared, self._aligned(shared, probes), probes=True)
+        return shared.cohort.scores(vectors, templates) / agreement[:, None]
 
     def forget(
         self, shared: Shared, templates: Residuals, forgotten: Booleans
@@ -118,7 +118,8 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
     def align(self, shared: Shared, template: Residuals, probe: Faces) -> Alignment:
         config, aligned = self.config, self._aligned(shared, probe)
         (super_states, states), path = config.shape, aligned.paths[0]
-        terms = shared.cohort.terms(self._vectors(shared, aligned, probes=True), template)[0]
+        vectors, agreement = self._vectors(shared, aligned, probes=True)
+        terms = shared.cohort.terms(vectors, template)[0] / agreement
         textures, gradients = np.split(terms, [shared.means.size])
         by_state = textures.reshape(super_states * states, -1).sum(axis=1)
         evidence = (by_state / np.bincount(path.ravel()))[path]
@@ -143,7 +144,8 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
         means = supervectors.state_means(pooled, background.people)
         shifts = self._shifts(pooled, means)
         metric = self._metric(shifts, background)
-        vectors = self._joined(shifts, metric, aligned, usual, vocabulary)
+        weights = quality.weights(config, usual, aligned, probes=False)
+        vectors = self._joined(shifts, metric, weights, vocabulary, aligned.faces.pictures)
         del aligned, pooled, shifts
         nuisance = nuisance_axes(
             vectors, labels, most=scoring.nuisance_axes, ridge=scoring.nuisance_ridge
@@ -158,12 +160,18 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
             return aligned
         return self._aligner.upright(shared.hmm, aligned, float(shared.usual.fit))
 
-    def _vectors(self, shared: Shared, aligned: Aligned, probes: bool = False) -> Floats:
+    def _vectors(
+        self, shared: Shared, aligned: Aligned, probes: bool = False
+    ) -> tuple[Floats, Floats]:
+        """Return supervectors, and how well the weights of each agree with a template's."""
         shifts = self._shifts(self._pooled(shared.usual, aligned), shared.means)
-        joined = self._joined(
-            shifts, shared.metric, aligned, shared.usual, shared.vocabulary, probes
-        )
-        return suppressed(joined, shared.nuisance)
+        if shared.usual is None:
+            joined = unit_length(flattened(transformed(shifts, shared.metric)))
+            return suppressed(joined, shared.nuisance), np.ones(len(joined), np.float32)
+        weights = quality.weights(self.config, shared.usual, aligned, probes=probes)
+        pictures = aligned.faces.pictures
+        joined = self._joined(shifts, shared.metric, weights, shared.vocabulary, pictures)
+        return suppressed(joined, shared.nuisance), weights.agreement
 
     def _pooled(self, usual: Usual | None, aligned: Aligned) -> supervectors.Pooled:
         textures, shape = aligned.faces.textures, self.config.shape
@@ -192,22 +200,18 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
         self,
         shifts: Floats,
         metric: Floats,
-        aligned: Aligned,
-        usual: Usual | None,
+        weights: quality.Weights,
         vocabulary: Vocabulary | None,
-        probes: bool = False,
+        pictures: Floats,
     ) -> Floats:
         """Return (images, values): supervectors of unit length, each part weighed by quality."""
-        if usual is None:
-            return unit_length(flattened(transformed(shifts, metric)))
-        weights = quality.weights(self.config, usual, aligned, probes=probes)
         before, after = np.repeat(weights[:2], self.config.gabor.orientations, axis=-1)
         textures = transformed(shifts * before[:, None, None], metric)
         textures *= after[:, None, None]
         vectors = unit_length(flattened(textures))
         if vocabulary is None:
             return vectors
-        gradients = self._fisher.vectors(vocabulary, aligned.faces.pictures, unwarped(len(vectors)))
+        gradients = self._fisher.vectors(vocabulary, pictures, unwarped(len(vectors)))
         gradients *= weights.gradients[:, None, None] / math.sqrt(gradients.shape[1])
         return unit_length(np.hstack([vectors, flattened(gradients)]))
 

@@ -43,6 +43,7 @@ class GaborConfig(Section):
 
 class GradientsConfig(FisherConfig):
     cells: Cells = (3,)
+    step: int = Field(4, ge=1, le=16)
     components: int = Field(32, ge=1, le=VALUES)
     rows: int = Field(4, ge=1, le=16)
     columns: int = Field(1, ge=1, le=8)
