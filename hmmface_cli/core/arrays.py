@@ -4,7 +4,8 @@ A tree is an array, None, or a tuple, named tuple or dictionary of trees. Featur
 recogniser learns are trees, so that cutting, joining and saving them is written once.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -73,6 +74,24 @@ def concatenate(trees: Sequence[Tree]) -> Tree:
     if len(trees) == 1:
         return trees[0]
     return map_trees(_joined, *trees)
+
+
+def gather(trees: Iterable[Tree]) -> Tree:
+    """As `concatenate`, for trees that are made one by one and need not all be held twice."""
+    rest = iter(trees)
+    joined = concatenate(list(islice(rest, 2)))
+    for tree in rest:
+        joined = map_trees(_appended, joined, tree)
+    return joined
+
+
+def _appended(own: NDArray[Any], array: NDArray[Any]) -> NDArray[Any]:
+    if own.dtype != array.dtype or np.greater(array.shape[1:], own.shape[1:]).any():
+        return _joined(own, array)
+    start = len(own)
+    own.resize((start + len(array), *own.shape[1:]), refcheck=False)  # In place, with zeros.
+    own[start:, *map(slice, array.shape[1:])] = array
+    return own
 
 
 def _joined(*arrays: NDArray[Any]) -> NDArray[Any]:

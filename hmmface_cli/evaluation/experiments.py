@@ -100,7 +100,8 @@ def run_tasks(
     else:
         worker = Worker(experiments, jobs)
         with suppress(InputError):  # On this thread, extracting features shows its progress.
-            worker.ready(tasks[0][0])
+            within_each = worker.ready(tasks[0][0]).jobs
+            jobs //= within_each if len(experiments) == 1 else 1  # An idle thread keeps its memory.
         results = parallel_map(worker, [[task] for task in tasks], jobs)
     done, total = len(finished), len(finished) + len(tasks)
     if progress:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hmmface_cli.core.arrays import Floats, Integers, check_rows, concatenate, take
+from hmmface_cli.core.arrays import Floats, Integers, check_rows, concatenate, gather, take
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import one_blas_thread, parallel_map
 from hmmface_cli.core.indices import chunks
@@ -129,7 +129,7 @@ def enroll(
     bytes_per_person = cache.bytes_per_image * len(gallery) // len(labels)
     size = min(PEOPLE_AT_ONCE, CHUNK_BYTES // bytes_per_person)
     parts = chunks(len(labels), size if recognizer.enrolls_apart else len(labels))
-    templates, owners = concatenate(list(parallel_map(enroll_chunk, parts, jobs, "Enrolling")))
+    templates, owners = gather(parallel_map(enroll_chunk, parts, jobs, "Enrolling"))
     people = tuple(dataset.people[label] for label in labels)
     return Model(recognizer, shared, people, templates, owners)
 

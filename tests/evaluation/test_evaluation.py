@@ -7,6 +7,7 @@ from sklearn.metrics import confusion_matrix, recall_score, top_k_accuracy_score
 
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.core import clock, executor
+from hmmface_cli.core.arrays import concatenate, gather
 from hmmface_cli.evaluation import experiments, reuse, trial
 from hmmface_cli.evaluation.judging import without_strangers
 from hmmface_cli.evaluation.metrics import verification
@@ -135,3 +136,8 @@ def test_reusing_work_between_splits_changes_no_score(monkeypatch, config, split
     for ours, plain in zip(reused, scores(), strict=True):
         np.testing.assert_allclose(ours, plain, rtol=1e-5)
     assert 0 < sum(enrolled) < 27 * 26
+
+
+def test_gathering_equals_concatenating():
+    parts = [(np.full((2, width), width), np.arange(2)) for width in (2, 3, 1, 5, 5)]
+    np.testing.assert_equal(gather(iter(parts)), concatenate(parts))
