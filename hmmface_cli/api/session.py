@@ -67,7 +67,7 @@ class Session:
         """Return a database as a config needs it: with photographs cut down to their faces."""
         pictures, image = self.pictures(database, config), config.image
         colour = recognizer_for(config).needs_colour
-        key = pictures, image.crop, image.eye_distance, colour
+        key = pictures, image.crop, image.eye_distance, image.registered, colour
         if key not in self._faces:
             with self.progress("Finding faces") as progress:
                 self._faces[key] = with_faces(pictures, image, colour, self.workers.jobs, progress)

@@ -1,6 +1,6 @@
 """How an image is prepared for any method."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
@@ -23,6 +23,8 @@ class ImageConfig(Section):
     width: int = Field(64, ge=1, le=MAX_SIDE)
     resampling: Annotated[Literal["bicubic", "bilinear", "box", "nearest"], AnyCase] = "bicubic"
     filters: Annotated[tuple[Filter, ...], Listed] = Field((), max_length=8)
+    registered: ClassVar[bool] = False
+    """Whether a depth map keeps its levels, and is cut where its paired picture has the face."""
 
     @field_validator("box")
     @classmethod

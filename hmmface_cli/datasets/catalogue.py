@@ -36,7 +36,7 @@ class File(NamedTuple):
 class Database(NamedTuple):
     title: str
     people: int
-    images: int
+    images: int | None
     sources: tuple[Source, ...] = ()
     """The archives to try, in order."""
     digest: str | None = None
@@ -162,6 +162,12 @@ DATABASES = {
         people=188,
         images=376,
         page="http://mmlab.ie.cuhk.edu.hk/archive/facesketch.html",
+    ),
+    "rap3df": Database(
+        "RAP3DF colour, infrared and depth",
+        people=80,
+        images=None,
+        page="https://github.com/Piemontez/rap3df-database",
     ),
     DEMO: Database("Drawn faces (synthetic)", people=40, images=400),
 }

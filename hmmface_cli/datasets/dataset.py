@@ -59,6 +59,10 @@ class Dataset:
         Whether it was asked for by a name such as "orl", and not by a path.
     sources : sequence or None
         Where `original` finds each image. Without them it uses `images`.
+    gallery_condition : str or None
+        In a paired database, the only condition that is enrolled, such as the frontal pose.
+    faces_only : bool
+        Whether clothes would give its people away, so that every method gets only their faces.
 
     Examples
     --------
@@ -82,6 +86,8 @@ class Dataset:
     synthetic: bool = False
     named: bool = False
     sources: Sequence[Source] | None = None
+    gallery_condition: str | None = None
+    faces_only: bool = False
 
     def __repr__(self) -> str:
         facts = [f"{len(np.unique(self.labels)):,} people", f"{len(self.labels):,} images"]

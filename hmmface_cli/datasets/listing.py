@@ -64,6 +64,9 @@ class Listing(NamedTuple):
     """How it was read, where that could have been otherwise."""
     empty: Sequence[str] = ()
     """The folders beside people's that hold no image."""
+    gallery_condition: str | None = None
+    faces_only: bool = False
+    """These two are as in `Dataset`."""
 
     @property
     def has_roles(self) -> bool:
@@ -180,8 +183,11 @@ def with_roles(listing: Listing, config: DatasetConfig) -> Listing:
         return listing
     background = _background(listing.items, config.background)
 
-    def role(item: Item) -> Role:
-        return "background" if item.person in background else TEST_ROLES[item.modality == PROBE]
+    def role(item: Item) -> Role | None:
+        if item.person in background:
+            return "background"
+        is_tested = item.modality == PROBE or listing.gallery_condition in (None, item.condition)
+        return TEST_ROLES[item.modality == PROBE] if is_tested else None
 
     return listing._replace(items=[item._replace(role=role(item)) for item in listing.items])
 
@@ -240,6 +246,8 @@ def read_dataset(
         synthetic=listing.synthetic,
         named=listing.named,
         sources=sources,
+        gallery_condition=listing.gallery_condition,
+        faces_only=listing.faces_only,
     )
 
 

@@ -26,6 +26,7 @@ from hmmface_cli.datasets.listing import (
 )
 from hmmface_cli.datasets.lists import csv_listing
 from hmmface_cli.datasets.plausibility import check_labels
+from hmmface_cli.datasets.rap3df import rap3df_index, rap3df_listing
 from hmmface_cli.io.archives import ARCHIVE_SUFFIXES, Archive
 from hmmface_cli.io.arrays import (
     ARRAY_SUFFIXES,
@@ -119,6 +120,9 @@ def _listing(path: Path, config: DatasetConfig) -> Listing:
 
 def _container(path: Path, entries: Sequence[Entry], config: DatasetConfig) -> Listing:
     """Without images, a folder or an archive stands for the one database that it holds."""
+    if index := rap3df_index(entries):
+        _refuse_settings(config, "RAP3DF", "pattern", "shape", "order", "images")
+        return rap3df_listing(index, entries, config)
     images = images_among(entries)
     if not images.others:
         files = [entry for entry in entries if not is_litter(entry.parts)]

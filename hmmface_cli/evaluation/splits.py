@@ -73,6 +73,10 @@ class SplitGroups:
         self.paired = dataset.modalities is not None
         if dataset.modalities is not None:
             self._is_probe = dataset.modalities[self._images] == PROBE
+            self._is_gallery = ~self._is_probe
+            if dataset.conditions and dataset.gallery_condition:
+                conditions = np.array(dataset.conditions)[self._images]
+                self._is_gallery &= conditions == dataset.gallery_condition
             people, self._owners = np.unique(self.group, return_inverse=True)
             self.group = np.zeros_like(people)
         self.numbers = places_in_runs(self.group)
@@ -104,7 +108,7 @@ class SplitGroups:
             gallery = self._images[training]
             return Split(gallery, gallery, self._images[~training])
         background = training[self._owners]
-        gallery, probes = ~background & ~self._is_probe, ~background & self._is_probe
+        gallery, probes = ~background & self._is_gallery, ~background & self._is_probe
         return Split(self._images[background], self._images[gallery], self._images[probes])
 
 

@@ -17,7 +17,7 @@ from hmmface_cli.core.arrays import Booleans, Floats, Image
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import Progress, thread_count
 from hmmface_cli.core.indices import evenly_spaced
-from hmmface_cli.datasets.dataset import Dataset, image_digest
+from hmmface_cli.datasets.dataset import GALLERY, PROBE, Dataset, image_digest
 from hmmface_cli.gallery.appearance import are_blank
 from hmmface_cli.gallery.gallery import Gallery
 from hmmface_cli.gallery.kept_faces import are_copies, thumbnail
@@ -284,11 +284,11 @@ class FaceModel:
             changes=self.changes + 1,
         )
 
-    def faces_in(self, image: Source, index: int = 0) -> list[Face]:
+    def faces_in(self, image: Source, index: int = 0, modality: int = PROBE) -> list[Face]:
         """Return the faces in a picture or the tracks in a clip, the most prominent first."""
         if isinstance(image, str | Path) and is_clip(str(image)):
             return self.finder.in_clip(read_frames(image))
-        return self.finder.in_picture(partial(load_picture, image, index))
+        return self.finder.in_picture(partial(load_picture, image, index), modality)
 
     def has_seen(self, pictures: Dataset) -> Booleans:
         """Return which pictures the model has learnt from, even if they were saved again since."""
@@ -363,7 +363,7 @@ class FaceModel:
         new, thumbnails = {}, {}
         for index, source in enumerate(sources):
             label = str(source) if isinstance(source, str | Path) else f"image {index + 1}"
-            face = self._main_face(name, self.faces_in(source, index), label)
+            face = self._main_face(name, self.faces_in(source, index, GALLERY), label)
             images = [face.images[n] for n in evenly_spaced(len(face.images), FRAMES_ENROLLED)]
             is_cut_out = face.detected and not face.frames
             pictures = (

@@ -29,6 +29,7 @@ from hmmface_cli.recognizers.recognizer import recognizer_for
 FORMAT_VERSION = 2
 MANIFEST = "hmmface.json"
 
+_MODALITY_KEYS = "paired", "depth", "registered"
 _ZIP_SIGNATURE = b"PK\x03\x04"
 _DAMAGE = (
     *(BadZipFile, EOFError, OSError, RuntimeError),
@@ -185,6 +186,7 @@ def _write(model: FaceModel, path: Path) -> None:
             "preset": model.preset,
             "framing": model.finder.framing,
             "expects_crops": model.finder.expects_crops,
+            "modalities": {key: getattr(model.finder, key) for key in _MODALITY_KEYS},
             "synthetic": model.synthetic,
             "changes": model.changes,
             "people": people,
@@ -217,7 +219,12 @@ def _read(file: BinaryIO) -> FaceModel:
     framing = Framing(*manifest["framing"]) if manifest.get("framing") else None
     return FaceModel(
         gallery,
-        FaceFinder(framing, manifest.get("expects_crops", False), recognizer.needs_colour),
+        FaceFinder(
+            framing,
+            manifest.get("expects_crops", False),
+            recognizer.needs_colour,
+            **manifest.get("modalities", {}),
+        ),
         enrolled_images={name: tuple(person["images"]) for name, person in people.items()},
         background_images={name: tuple(own) for name, own in background.items()},
         thumbnails=dict(zip(digests.tolist(), thumbnails.reshape(-1, 32, 32), strict=True)),

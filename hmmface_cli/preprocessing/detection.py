@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from hmmface_cli.core.arrays import Floats, Image
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.fetching import fetch
+from hmmface_cli.io.pixels import to_grey
 
 Box: TypeAlias = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels."""
@@ -26,6 +27,9 @@ BORDER = 32
 
 CANDIDATE, LIKELY, CERTAIN = 0.5, 0.7, 0.85
 """The confidence that earns a closer look, that both looks must average, and that is enough."""
+
+FAINT = 0.1
+"""The confidence that will do in a picture that is known to show a face."""
 
 CLOSE_SIDE, CLOSE_EYES = 224, 84
 """A closer look, and the eye distance in it. Landmarks of smaller faces do not follow a tilt."""
@@ -54,16 +58,18 @@ class Detection(NamedTuple):
     """Left, top, right and bottom, which may lie outside the picture."""
     pose: Pose
     confidence: float
+    landmarks: NDArray[np.complex128]
+    """The eyes, nose tip and mouth corners, each pair from the picture's left."""
 
 
-def detect(image: Image) -> list[Detection]:
+def detect(image: Image, least: float = CANDIDATE) -> list[Detection]:
     """Return the likely faces in a grey or RGB image of any size, for `refine` to confirm."""
     longer = max(image.shape[:2])
     fine = _resized(image, min(FINE_SIDE / longer, 1))
     coarse = _resized(fine, COARSE_SIDE / max(fine.shape[:2]))
-    found = _search(coarse, longer / COARSE_SIDE, BORDER)
+    found = _search(coarse, longer / COARSE_SIDE, BORDER, least)
     if longer > 1.5 * COARSE_SIDE:
-        found += _search(fine, max(longer / FINE_SIDE, 1))
+        found += _search(fine, max(longer / FINE_SIDE, 1), least=least)
     distinct: list[Detection] = []
     for new in sorted(found, key=lambda detection: -detection.confidence):
         if all(overlap(new.box, old.box) < 0.5 for old in distinct):
@@ -89,6 +95,28 @@ def refine(image: Image, pose: Pose, confidence: float) -> Pose | None:
         if abs(cmath.phase(axis)) < LEVEL:
             break
     return pose if max(confidence, closer) >= CERTAIN or confidence + closer >= 2 * LIKELY else None
+
+
+def with_local_contrast(image: Image) -> Image:
+    """Return a grey copy in which the detector sees faint faces better, as infrared ones are."""
+    import cv2
+
+    levels: Image = cv2.createCLAHE(3, (3, 3)).apply(to_grey(image).astype(np.uint8))
+    return levels
+
+
+def sole_face(image: Image) -> Pose:
+    """Return the pose of the face that a picture is known to show, however faint it is."""
+    candidates = [
+        (each, view) for view in (image, with_local_contrast(image)) for each in detect(view, FAINT)
+    ]
+    if not candidates:
+        rows, columns = image.shape[:2]
+        return Pose(complex(columns, rows) / 2, min(rows, columns) / 5)
+    best, view = max(
+        candidates, key=lambda pair: pair[0].confidence ** 2 * abs(pair[0].pose.axis) ** 0.5
+    )
+    return refine(view, best.pose, CERTAIN) or best.pose
 
 
 def warp(image: Image, corner: complex, step: complex, shape: tuple[int, int]) -> Image:
@@ -133,19 +161,22 @@ def _resized(image: Image, factor: float) -> Image:
     return resized
 
 
-def _search(image: Image, scale: float = 1, border: int = 0) -> list[Detection]:
+def _search(
+    image: Image, scale: float = 1, border: int = 0, least: float = CANDIDATE
+) -> list[Detection]:
     """Return what YuNet sees, in pixels of a picture that is `scale` times as large."""
     import cv2
 
     code = cv2.COLOR_GRAY2BGR if image.ndim == 2 else cv2.COLOR_RGB2BGR
     pixels = cv2.cvtColor(image.astype(np.uint8, copy=False), code)
-    rows = _yunet(cv2.copyMakeBorder(pixels, border, border, border, border, cv2.BORDER_REPLICATE))
+    padded = cv2.copyMakeBorder(pixels, border, border, border, border, cv2.BORDER_REPLICATE)
     found = []
-    for row in rows.astype(float):
+    for row in _yunet(padded, least).astype(float):
         box = (np.append(row[:2], row[:2] + row[2:4]) - border) * scale
         points = (row[4:14:2] - border + 1j * (row[5:14:2] - border)) * scale
         axis = np.vdot(LANDMARKS, points) / np.vdot(LANDMARKS, LANDMARKS)  # Least squares.
-        found.append(Detection(box, Pose(complex(points.mean()), complex(axis)), float(row[14])))
+        pose = Pose(complex(points.mean()), complex(axis))
+        found.append(Detection(box, pose, float(row[14]), points))
     return found
 
 
@@ -153,7 +184,7 @@ _networks = threading.local()
 _loading = threading.Lock()
 
 
-def _yunet(bgr: Image) -> NDArray[Any]:
+def _yunet(bgr: Image, least: float) -> NDArray[Any]:
     """Return (faces, 15): a box's corner and size, five landmarks and a confidence."""
     size = bgr.shape[1], bgr.shape[0]
     # A change of size is slow, so the searches and the closer looks each keep a network.
@@ -163,6 +194,7 @@ def _yunet(bgr: Image) -> NDArray[Any]:
             setattr(_networks, kind, _network(_model_file()))
     network = getattr(_networks, kind)
     network.setInputSize(size)
+    network.setScoreThreshold(least)
     rows: NDArray[Any] | None = network.detect(bgr)[1]
     return np.empty((0, 15)) if rows is None else rows
 
