@@ -1,6 +1,7 @@
-# The most accurate across modalities: an embedded HMM on Gabor magnitudes, which
-# inverted contrast does not change, fused with CCA of edge orientations.
+# The most accurate across modalities: Fisher vectors, which bear a turned head; an
+# embedded HMM that aligns Gabor magnitudes; and CCA of edge orientations.
 method: fusion
+image: {crop: auto, eye_distance: 0.33}
 parts:
   - method: adapted
     image: {height: 64, width: 64}
@@ -19,5 +20,10 @@ parts:
       nuisance_ridge: 0.05
       cohort: 128
   - cross-cca
+  - method: cross-fisher
+    image: {height: 72, width: 64}
+    descriptors: {cells: [2, 4, 6], step: 3, components: 64}
+    pooling: {rows: 4, columns: 1, overlap: 0.3, gaussians: 64}
+weights: [1, 1, 5]
 folds: 2
 dataset: {paired: true}

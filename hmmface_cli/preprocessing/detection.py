@@ -30,6 +30,8 @@ CANDIDATE, LIKELY, CERTAIN = 0.5, 0.7, 0.85
 
 FAINT = 0.1
 """The confidence that will do in a picture that is known to show a face."""
+EYES_PER_HEIGHT = 0.34
+"""The eye distance, as a share of the height of the detector's box."""
 
 CLOSE_SIDE, CLOSE_EYES = 224, 84
 """A closer look, and the eye distance in it. Landmarks of smaller faces do not follow a tilt."""
@@ -97,26 +99,33 @@ def refine(image: Image, pose: Pose, confidence: float) -> Pose | None:
     return pose if max(confidence, closer) >= CERTAIN or confidence + closer >= 2 * LIKELY else None
 
 
-def with_local_contrast(image: Image) -> Image:
-    """Return a grey copy in which the detector sees faint faces better, as infrared ones are."""
+def detect_faint(image: Image) -> list[Detection]:
+    """Return even unlikely faces, the likeliest first, for pictures such as infrared ones.
+
+    Each is the mean of what is seen in the picture, in a copy with more local contrast, and in
+    their mirror images. Its size comes from its box, which stays the same when a head turns.
+    """
     import cv2
 
-    levels: Image = cv2.createCLAHE(3, (3, 3)).apply(to_grey(image).astype(np.uint8))
-    return levels
-
-
-def sole_face(image: Image) -> Pose:
-    """Return the pose of the face that a picture is known to show, however faint it is."""
-    candidates = [
-        (each, view) for view in (image, with_local_contrast(image)) for each in detect(view, FAINT)
-    ]
-    if not candidates:
-        rows, columns = image.shape[:2]
-        return Pose(complex(columns, rows) / 2, min(rows, columns) / 5)
-    best, view = max(
-        candidates, key=lambda pair: pair[0].confidence ** 2 * abs(pair[0].pose.axis) ** 0.5
-    )
-    return refine(view, best.pose, CERTAIN) or best.pose
+    seen, width = [], image.shape[1]
+    for view in (image, cv2.createCLAHE(3, (3, 3)).apply(to_grey(image).astype(np.uint8))):
+        seen += detect(view, FAINT)
+        for box, pose, confidence, points in detect(np.ascontiguousarray(view[:, ::-1]), FAINT):
+            box = np.array([width - box[2], box[1], width - box[0], box[3]])
+            seen.append(Detection(box, pose, confidence, width - points[[1, 0, 2, 4, 3]].conj()))
+    seen.sort(key=lambda each: -(each.confidence**4) * (each.box[3] - each.box[1]))
+    found = []
+    while seen:
+        same = [each for each in seen if each is seen[0] or overlap(each.box, seen[0].box) > 0.6]
+        seen = [each for each in seen[1:] if overlap(each.box, same[0].box) <= 0.6]
+        weights = [each.confidence**4 for each in same]
+        box = np.average([each.box for each in same], 0, weights)
+        points = np.average([each.landmarks for each in same], 0, weights)
+        size, tilt = EYES_PER_HEIGHT * (box[3] - box[1]), cmath.phase(np.vdot(LANDMARKS, points))
+        middle = complex(box[0] + box[2], box[1] + box[3]) / 2 + 0.2j * size
+        pose = Pose(complex(0.7 * points.mean() + 0.3 * middle), cmath.rect(size, tilt))
+        found.append(Detection(box, pose, max(each.confidence for each in same), points))
+    return found
 
 
 def warp(image: Image, corner: complex, step: complex, shape: tuple[int, int]) -> Image:

@@ -10,15 +10,26 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from hmmface_cli.config.image import ImageConfig
-from hmmface_cli.core.arrays import Image
+from hmmface_cli.core.arrays import Floats, Image
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.core.executor import Progress, parallel_map
-from hmmface_cli.core.indices import evenly_spaced
-from hmmface_cli.datasets.dataset import GALLERY, Dataset
+from hmmface_cli.core.indices import evenly_spaced, runs_of
+from hmmface_cli.datasets.dataset import GALLERY, PROBE, Dataset
 from hmmface_cli.io.images import WORKING_SIDE, Picture, load_picture
 from hmmface_cli.io.pixels import to_grey
 from hmmface_cli.io.video import Frame
-from hmmface_cli.preprocessing.detection import Box, Pose, detect, overlap, refine, warp
+from hmmface_cli.preprocessing.depth import filled, shaded
+from hmmface_cli.preprocessing.detection import (
+    CANDIDATE,
+    Box,
+    Detection,
+    Pose,
+    detect,
+    detect_faint,
+    overlap,
+    refine,
+    warp,
+)
 from hmmface_cli.preprocessing.framing import EYE_PIXELS, SAMPLE, Framing, is_crop, measure_framing
 from hmmface_cli.preprocessing.resizing import resize
 
@@ -72,28 +83,40 @@ class FaceFinder:
         Whether a picture that already looks like such a crop is taken whole, with no detector.
     colour
         Whether faces keep their colour.
+    paired
+        Whether there are two modalities, in which faces may be faint.
+    depth
+        The modality that is depth maps, if one is. Their faces are shaded pictures.
+    registered
+        Whether those faces keep their levels instead, and are cut as their paired pictures are.
     """
 
     framing: Framing | None = None
     expects_crops: bool = False
     colour: bool = False
+    paired: bool = False
+    depth: int | None = None
+    registered: bool = False
 
     @staticmethod
     def for_dataset(dataset: Dataset, config: ImageConfig, *, colour: bool) -> "FaceFinder":
         """Return the finder that `image.crop` asks for. Here `auto` is decided.
 
-        A named database is framed as its makers meant, and never needs the detector.
+        A named database is framed as its makers meant, unless it is for `faces_only`.
         """
-        if config.crop not in ("face", "auto"):
+        names = [name.casefold() for name in dataset.modality_names or ()]
+        depth = names.index("depth") if "depth" in names else None
+        crop = "face" if dataset.faces_only and config.crop != "head" else config.crop
+        if crop not in ("face", "auto"):
             return FaceFinder(colour=colour)
         wanted = Framing.around_face(config.eye_distance)
-        if config.crop == "auto":
+        if crop == "auto" and depth is None:
             like_gallery = dataset.in_modality(np.arange(len(dataset.labels)), GALLERY)
             sample = dataset.take(like_gallery[evenly_spaced(len(like_gallery), SAMPLE)])
             framing = measure_framing(sample.images, wanted)
             if framing or dataset.named:
                 return FaceFinder(framing, expects_crops=True, colour=colour)
-        return FaceFinder(wanted, colour=colour)
+        return FaceFinder(wanted, False, colour, bool(names), depth, config.registered)
 
     @property
     def always_detects(self) -> bool:
@@ -106,7 +129,7 @@ class FaceFinder:
         sample = dataset.take(evenly_spaced(len(dataset.labels), SAMPLE)).images
         return sum(map(self._takes_whole, sample)) < len(sample) / 2
 
-    def in_picture(self, read: Reader) -> list[Face]:
+    def in_picture(self, read: Reader, modality: int = PROBE) -> list[Face]:
         """Return a picture's faces, the most prominent first."""
         if not self.always_detects:
             picture = read(colour=self.colour, side=WORKING_SIDE)
@@ -114,7 +137,7 @@ class FaceFinder:
                 return [
                     Face((picture.image,), (0, 0, picture.width, picture.height), detected=False)
                 ]
-        return _by_prominence(self._detected(read))
+        return _by_prominence(self._faint(read, modality) if self.paired else self._detected(read))
 
     def in_clip(self, frames: Iterable[Frame]) -> list[Face]:
         """Return a clip's tracks, the most prominent first. Five frames a second are looked at."""
@@ -137,10 +160,18 @@ class FaceFinder:
     def in_dataset(
         self, dataset: Dataset, jobs: int = 1, progress: Progress | None = None
     ) -> list[list[Face]]:
-        """Return the faces in each of a dataset's pictures, cut from the originals."""
+        """Return the faces in each of a dataset's pictures, cut from the originals.
+
+        Each picture of a paired database is taken to show one face, so that no pair is broken.
+        """
+        guides = _guides(dataset, self.depth) if self.registered and self.depth is not None else {}
 
         def find(index: int) -> list[Face]:
-            return self.in_picture(partial(dataset.original, index))
+            read = partial(dataset.original, index)
+            if not self.paired or dataset.modalities is None:
+                return self.in_picture(read, GALLERY)
+            guide = partial(dataset.original, guides[index]) if index in guides else None
+            return [*self._faint(read, dataset.modalities[index], guide, sole=True)]
 
         found = []
         for faces in parallel_map(find, range(len(dataset.labels)), jobs):
@@ -172,10 +203,37 @@ class FaceFinder:
         images = [
             faces[0].images[0] if faces else dataset.images[i] for i, faces in enumerate(found)
         ]
-        return replace(dataset, images=images, sources=None)
+        return replace(dataset, images=images, sources=None, faces_only=False)
 
     def _takes_whole(self, image: Image) -> bool:
         return self.framing is None or is_crop(image, self.framing)
+
+    def _faint(
+        self, read: Reader, modality: int, guide: Reader | None = None, *, sole: bool = False
+    ) -> Iterator[Face]:
+        """Yield the faces in a picture of either modality, or the `sole` one that it must have."""
+        assert self.framing is not None
+        is_depth = modality == self.depth
+        picture = read(colour=not is_depth, side=SEARCH_SIDE)
+        view = shaded(picture.image) if is_depth else picture.image
+        found = detect_faint(guide(colour=True, side=SEARCH_SIDE).image if guide else view)
+        likely = [each for each in found if each.confidence >= CANDIDATE]
+        for box, pose, *_ in (found[:1] or [_central(view)]) if sole else likely:
+            if is_depth and self.registered:
+                known = _cut((picture.image > 0).astype(np.float32), pose, self.framing) > 0.5
+                yield self._face(
+                    _cut(filled(picture.image), pose, self.framing) * known, box, picture
+                )
+            else:
+                yield self._face(_cut(view, pose, self.framing), box, picture)
+
+    def _face(self, crop: Image, box: Floats, picture: Picture) -> Face:
+        size = np.array([picture.width, picture.height])
+        corners = (box.reshape(2, 2) * picture.scale).clip(0, size)
+        off_centre = np.square(corners.mean(axis=0) / size - 0.5).sum()
+        prominence = math.sqrt(np.diff(corners, axis=0).prod()) * math.exp(-4 * off_centre)
+        box_in_file = tuple(corners.round().astype(int).ravel().tolist())
+        return Face((crop if self.colour else to_grey(crop),), box_in_file, prominence)
 
     def _detected(self, read: Reader) -> Iterator[Face]:
         """Detect on a reduced picture, and crop from one that has all the detail a crop holds."""
@@ -186,16 +244,10 @@ class FaceFinder:
         shortfall = EYE_PIXELS / min(abs(candidate.pose.axis) for candidate in candidates)
         if shortfall > 1.25 and picture.image.shape[1] < picture.width:
             source = read(colour=True, side=int(min(picture.image.shape[:2]) * shortfall / 1.25))
-        size = np.array([picture.width, picture.height])
-        for box, rough, confidence in candidates:
+        for box, rough, confidence, _ in candidates:
             rough = rough.scaled(picture.scale[0] / source.scale[0])
             if pose := refine(source.image, rough, confidence):
-                corners = (box.reshape(2, 2) * picture.scale).clip(0, size)
-                off_centre = np.square(corners.mean(axis=0) / size - 0.5).sum()
-                prominence = math.sqrt(np.diff(corners, axis=0).prod()) * math.exp(-4 * off_centre)
-                crop = _cut(source.image, pose, self.framing)
-                box_in_file = tuple(corners.round().astype(int).ravel().tolist())
-                yield Face((crop if self.colour else to_grey(crop),), box_in_file, prominence)
+                yield self._face(_cut(source.image, pose, self.framing), box, picture)
 
 
 def with_faces(
@@ -209,7 +261,7 @@ def with_faces(
 
     That is the dataset itself unless `config.crop` is `face`, or is `auto` and finds photographs.
     """
-    if config.crop == "auto" and dataset.named:
+    if config.crop == "auto" and dataset.named and not dataset.faces_only:
         return dataset
     finder = FaceFinder.for_dataset(dataset, config, colour=colour)
     return finder.main_faces(dataset, jobs, progress) if finder.always_detects else dataset
@@ -218,6 +270,29 @@ def with_faces(
 def has_main_face(faces: Sequence[Face]) -> bool:
     """Return whether the first of a picture's faces is the only one, or far the most prominent."""
     return bool(faces) and all(faces[0].prominence >= CLEAR_LEAD * f.prominence for f in faces[1:])
+
+
+def _central(image: Image) -> Detection:
+    """Return where a portrait has its face, for want of a detection."""
+    rows, columns = image.shape[:2]
+    pose = Pose(complex(columns, rows) / 2, min(rows, columns) / 5)
+    return Detection(np.array([0, 0, columns, rows]), pose, 0, np.full(5, pose.centre))
+
+
+def _guides(dataset: Dataset, depth: int) -> dict[int, int]:
+    """Return the picture that was taken with each depth map: a person's first with their first."""
+    guides: dict[int, int] = {}
+    for run in runs_of(dataset.labels):
+        own = np.arange(run.start, run.stop)
+        maps, pictures = (dataset.in_modality(own, side).tolist() for side in (depth, 1 - depth))
+        shapes = [[dataset.images[n].shape[:2] for n in side] for side in (maps, pictures)]
+        if maps and pictures and shapes[0] != shapes[1]:
+            raise InputError(
+                f"{dataset.name}: each depth map of {dataset.person_of(run.start)} needs a picture"
+                " of the same size, taken at the same moment"
+            )
+        guides.update(zip(maps, pictures, strict=False))
+    return guides
 
 
 def _by_prominence(faces: Iterable[Face]) -> list[Face]:

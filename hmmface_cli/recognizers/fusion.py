@@ -32,7 +32,7 @@ from hmmface_cli.recognizers.samples import (
 
 MAX_PARTS = 8
 
-FRAMING = ("crop", "box")
+FRAMING = ("crop", "eye_distance", "box")
 """The keys of `image` that apply to every part."""
 
 

@@ -8,8 +8,12 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import Ridge
 
 from hmmface_cli.features.subspaces import discriminants, principal_components
-from hmmface_cli.recognizers.cross.paired import Patches, PatchesConfig
-from hmmface_cli.recognizers.cross.relations import canonical_correlation, eigentransformation
+from hmmface_cli.recognizers.cross.paired import (
+    Patches,
+    PatchesConfig,
+    canonical_correlation,
+    eigentransformation,
+)
 
 SHAPES = pytest.mark.parametrize(("count", "values"), [(200, 8), (12, 40)], ids=["tall", "wide"])
 

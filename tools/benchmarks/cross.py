@@ -12,7 +12,7 @@ from hmmface_cli.config.loading import load_config
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.features.orientations import orientation_histograms
-from hmmface_cli.recognizers.cross.relations import canonical_correlation, eigentransformation
+from hmmface_cli.recognizers.cross.paired import canonical_correlation, eigentransformation
 from hmmface_cli.recognizers.recognizer import recognizer_for
 from hmmface_cli.recognizers.samples import Samples
 from tools.benchmarks.tables import print_rates, result

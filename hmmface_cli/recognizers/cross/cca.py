@@ -18,8 +18,8 @@ from hmmface_cli.recognizers.cross.paired import (
     PairedRecognizer,
     PatchesConfig,
     Regularization,
+    canonical_correlation,
 )
-from hmmface_cli.recognizers.cross.relations import canonical_correlation
 from hmmface_cli.recognizers.recognizer import recognizer
 from hmmface_cli.recognizers.samples import Samples, modalities_of
 

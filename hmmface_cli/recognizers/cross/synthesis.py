@@ -12,8 +12,7 @@ from hmmface_cli.core.indices import chunks
 from hmmface_cli.datasets.dataset import GALLERY, PROBE
 from hmmface_cli.features.subspaces import Subspace
 from hmmface_cli.preprocessing.lighting import standardized
-from hmmface_cli.recognizers.cross.paired import PairedConfig, PairedRecognizer
-from hmmface_cli.recognizers.cross.relations import eigentransformation
+from hmmface_cli.recognizers.cross.paired import PairedConfig, PairedRecognizer, eigentransformation
 from hmmface_cli.recognizers.feature_cache import IMAGES_AT_ONCE
 from hmmface_cli.recognizers.recognizer import recognizer, recognizer_for
 from hmmface_cli.recognizers.samples import Features, Samples, at_most, modalities_of
