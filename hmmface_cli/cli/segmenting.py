@@ -19,12 +19,18 @@ from hmmface_cli.core.outputs import DOCUMENT
 from hmmface_cli.io.folders import image_files
 from hmmface_cli.io.images import read_picture
 from hmmface_cli.io.video import Frame, is_clip, read_frames, still_frames
+from hmmface_cli.preprocessing.starts import detected_faces, detected_mouths, has_detector
 from hmmface_cli.reports.destinations import listed_files
-from hmmface_cli.reports.segment_folder import filling, stems
-from hmmface_cli.reports.segment_pictures import Finding, save_still, saving_clip, saving_still
-from hmmface_cli.reports.segment_results import Record, Results, head_record, lip_record
-from hmmface_cli.segmentation.head import find_head
-from hmmface_cli.segmentation.head_tracking import HeadTracker
+from hmmface_cli.reports.overlays import FoundT, save_still, saving_clip, saving_still
+from hmmface_cli.reports.segmentation import (
+    Record,
+    Results,
+    filling,
+    head_record,
+    lip_record,
+    stems,
+)
+from hmmface_cli.segmentation.head import HeadTracker, find_heads
 from hmmface_cli.segmentation.lip_tracking import LipTracker
 from hmmface_cli.segmentation.templates import Rectangle
 
@@ -59,17 +65,23 @@ def reporting(
         for source in map(Path, sources):
             if source.name in earlier:
                 check_apart(out / source.name, source)
-    about = {"config": config.model_dump(mode="json")}
+    about = {"config": config.model_dump(mode="json"), "detector": has_detector()}
     with SpooledTemporaryFile(1 << 16, "w+", encoding="utf-8") as store:
         results = Results(store, subject)
         with ExitStack() as stack:
             pictures = out and stack.enter_context(filling(out, results, about, force=force))
             yield Output(results, pictures)
         if as_json:
-            results.write_json(sys.stdout, **about)
+            try:
+                results.write_json(sys.stdout, **about)
+                sys.stdout.flush()
+            except BrokenPipeError:
+                console.output.on_broken_pipe()
             return
 
         console.print_table(results.table())
+        if not has_detector():
+            console.note("Groups and lips are found better after `hmmface data fetch yunet`.")
         if out:
             console.note(f"Wrote {out / DOCUMENT} and the files beside it.")
 
@@ -80,22 +92,24 @@ def segment_heads(
     """Each image by itself, and each clip with one tracker. With `follow`, a folder is a clip."""
     sources = sources if follow else image_files(sources)
 
-    def still(job: tuple[str, Path | None]) -> Record | None:
+    def still(job: tuple[str, Path | None]) -> list[Record]:
         file, stem = job
         if Path(file).is_dir() or is_clip(file):
-            return None
+            return []
         picture = read_picture(file, colour=True, side=PHOTO_SIDE)
-        head = find_head(picture.image, config)
+        detected = detected_faces(picture.image) if has_detector() else None
+        heads = find_heads(picture.image, config, detected)
         if stem:
-            save_still(stem, picture, head)
-        return head_record(file, None, head, picture.scale)
+            save_still(stem, picture, heads)
+        records = [head_record(file, None, head, picture.scale) for head in heads]
+        return records or [head_record(file, None, None, picture.scale)]
 
     work = list(zip(sources, output.places(sources), strict=True))
     with console.progress("Heads") as progress:
-        for done, record in enumerate(parallel_map(still, work, jobs)):
-            if record:
+        for done, records in enumerate(parallel_map(still, work, jobs)):
+            for record in records:
                 output.results.add(record)
-            else:
+            if not records:
                 for file, index, head in _tracked(*work[done], HeadTracker(config)):
                     output.results.add(head_record(file, index, head, (1, 1)))
             progress(done + 1, len(work))
@@ -103,8 +117,9 @@ def segment_heads(
 
 def segment_lips(source: str, box: Rectangle | None, config: LipsConfig, output: Output) -> None:
     [stem] = output.places([source])
+    track = LipTracker(box, config, detected_mouths) if has_detector() else LipTracker(box, config)
     with console.progress("Lips"):
-        for file, index, mouth in _tracked(source, stem, LipTracker(box, config)):
+        for file, index, mouth in _tracked(source, stem, track):
             output.results.add(lip_record(file, index, mouth))
 
 
@@ -124,12 +139,12 @@ def parse_box(text: str) -> Rectangle:
 
 
 def _tracked(
-    source: str, stem: Path | None, track: Callable[[Image], Finding]
-) -> Iterator[tuple[str, int, Finding]]:
+    source: str, stem: Path | None, track: Callable[[Image], FoundT]
+) -> Iterator[tuple[str, int, FoundT]]:
     """The file, number and finding of each frame of a clip, a folder or one image."""
     files = image_files([source]) if Path(source).is_dir() else []
     frames = still_frames(files) if files else read_frames(source)
-    findings: Iterator[tuple[Frame, Finding]] = ((each, track(each.image)) for each in frames)
+    findings: Iterator[tuple[Frame, FoundT]] = ((each, track(each.image)) for each in frames)
     if stem:
         findings = (saving_clip if files or is_clip(source) else saving_still)(stem, findings)
     for index, (_, found) in enumerate(findings):

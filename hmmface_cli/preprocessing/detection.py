@@ -99,6 +99,16 @@ def refine(image: Image, pose: Pose, confidence: float) -> Pose | None:
     return pose if max(confidence, closer) >= CERTAIN or confidence + closer >= 2 * LIKELY else None
 
 
+def mouth_corners(image: Image, pose: Pose) -> NDArray[np.complex128] | None:
+    """Return a face's two mouth corners: the mean of a closer look and of its mirror image."""
+    middle, step = CLOSE_SIDE * (0.5 + 0.5j), pose.axis / CLOSE_EYES
+    view = warp(image, pose.centre - middle * step, step, (CLOSE_SIDE, CLOSE_SIDE))
+    looks = [seen.landmarks[3:] for seen in _search(view)[:1]]
+    mirrored = _search(np.ascontiguousarray(view[:, ::-1]))[:1]
+    looks += [CLOSE_SIDE - seen.landmarks[:2:-1].conj() for seen in mirrored]
+    return pose.centre + (np.mean(looks, axis=0) - middle) * step if looks else None
+
+
 def detect_faint(image: Image) -> list[Detection]:
     """Return even unlikely faces, the likeliest first, for pictures such as infrared ones.
 

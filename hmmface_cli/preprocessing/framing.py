@@ -10,7 +10,7 @@ import PIL.Image
 from hmmface_cli.core.arrays import Image
 from hmmface_cli.io.pixels import to_grey
 from hmmface_cli.preprocessing.resizing import resize
-from hmmface_cli.segmentation.layout import Pyramid, sightings
+from hmmface_cli.segmentation.layout import Pyramid, detect
 
 SAMPLE = 24
 """So many pictures speak for a database."""
@@ -118,8 +118,8 @@ def _likeliest_face(image: Image) -> _Place | None:
     logarithm = np.log1p(resize(to_grey(image), rows, columns) / 4)  # It evens out shadows.
     levels = (255 * logarithm / max(logarithm.max(), 1)).astype(np.uint8)
     pyramid = Pyramid(PIL.Image.fromarray(np.pad(levels, BORDER, "edge")))
-    small = sightings(pyramid, SMALLEST * SIDE, FILLING * SIDE, count=3)
-    best = max(small + sightings(pyramid, (FILLING + 0.01) * SIDE, LARGEST * SIDE, count=4))
+    small = detect(pyramid, SMALLEST * SIDE, FILLING * SIDE, count=3)
+    best = max(small + detect(pyramid, (FILLING + 0.01) * SIDE, LARGEST * SIDE, count=4))
     if best.score < CONVINCING:
         return None
     return _Place(best.radius / SIDE, (best.x - BORDER) / columns, (best.y - BORDER) / rows)

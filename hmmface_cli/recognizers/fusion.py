@@ -102,7 +102,9 @@ def validation_folds(background: Samples, folds: int) -> Iterator[Fold]:
     for number in range(folds):
         if modalities.min() != modalities.max():
             held = labels % folds == number
-            fold = Fold(~held, held & (modalities == GALLERY), held & (modalities == PROBE))
+            # With one image enrolled, most probes were not taken at the same moment as it.
+            enrolled = (modalities == GALLERY) & (places_in_runs(2 * labels + modalities) == 0)
+            fold = Fold(~held, held & enrolled, held & (modalities == PROBE))
         else:
             held = (places % folds == number) & (np.bincount(labels)[labels] > 1)
             fold = Fold(~held, ~held, held)

@@ -54,6 +54,14 @@ def redness(rgb: Floats) -> Floats:
     return _logarithmic(rgb) @ np.array([0, 1, -0.5], np.float32)
 
 
+def lip_likeness(rgb: Floats) -> Floats:
+    """Return log-ratios, above 0 where a pixel is more like anybody's lips than like skin."""
+    lipness = redness(rgb) - 0.2 * _logarithmic(rgb)[..., 0]
+    skin, lips = np.quantile(lipness, (0.5, 0.95))
+    ratios: Floats = 6 * ((lipness - skin) / max(lips - skin, 1) - 0.45)
+    return ratios.clip(-1.5, 3)
+
+
 def is_grey(rgb: Floats) -> bool:
     """Whether colour tells no pixel from another."""
     return bool((_YCBCR[1:] @ rgb.reshape(-1, 3).T).std(axis=1).max() < 0.7)

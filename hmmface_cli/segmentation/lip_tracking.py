@@ -1,5 +1,6 @@
 """Follow lips through frames, each frame starting from the last one's contour and densities."""
 
+from collections.abc import Callable, Sequence
 from math import dist
 
 import numpy as np
@@ -7,7 +8,9 @@ import numpy as np
 from hmmface_cli.config.segmentation import LIPS, LipsConfig
 from hmmface_cli.core.arrays import Image
 from hmmface_cli.segmentation.colour import in_space
-from hmmface_cli.segmentation.layout import Sighting
+from hmmface_cli.segmentation.fitting import Slack, minimize, springs
+from hmmface_cli.segmentation.layout import Detection, detect_near
+from hmmface_cli.segmentation.lip_corners import Corners
 from hmmface_cli.segmentation.lips import (
     CORE,
     MOUTH_DROP,
@@ -16,19 +19,18 @@ from hmmface_cli.segmentation.lips import (
     around,
     find_lips,
     fit_lips,
+    inner_contour,
     mouth_box,
+    opening_regions,
     stiffness,
 )
-from hmmface_cli.segmentation.opening import inner_contour, opening_regions
 from hmmface_cli.segmentation.regions import STRONGEST, Scorer, estimate_regions, separation
-from hmmface_cli.segmentation.search import Give, minimize, springs
-from hmmface_cli.segmentation.sighting import sighting_near
 from hmmface_cli.segmentation.templates import Template
 
 TRACK_RADIUS = 20
 """Half the mouth's width in the window where it is followed."""
-NEAR_LAST = Give(x=1.5, y=3, width=0.4, height=1.5, waist=0.7)
-NEAR_REST = Give(width=0.4, height=3, waist=1)
+NEAR_LAST = Slack(x=1.5, y=3, width=0.4, height=1.5, waist=0.7)
+NEAR_REST = Slack(width=0.4, height=3, waist=1)
 OPENING_ODDS = -1.0
 """The log-odds that a pixel of the mouth is its opening, which the densities may not have seen."""
 RELEARN_EVERY, REOPEN_EVERY = 5, 50
@@ -44,19 +46,25 @@ LOST = 0.45
 class LipTracker:
     """Call it with each frame in turn. What it keeps does not grow.
 
-    It starts from a rough `box` around the lips, or else from the head.
+    It starts from a rough `box` around the lips, or else from the head. `find_corners` is a
+    face detector, which is asked only for a start.
 
     >>> mouths = map(LipTracker(), frames)  # doctest: +SKIP
     """
 
-    def __init__(self, box: Template | None = None, config: LipsConfig = LIPS) -> None:
-        self._box, self._config = box, config
+    def __init__(
+        self,
+        box: Template | None = None,
+        config: LipsConfig = LIPS,
+        find_corners: Callable[[Image], Sequence[Corners]] = lambda frame: (),
+    ) -> None:
+        self._box, self._config, self._find_corners = box, config, find_corners
         self._track: _Track | None = None
 
     def __call__(self, frame: Image) -> Mouth | None:
         track = self._track
         if track is None:
-            mouth = find_lips(frame, self._box, self._config)
+            mouth = find_lips(frame, self._box, self._config, self._find_corners(frame))
         else:
             if (mouth := track.follow(frame)) and track.keeps_to_face(frame):
                 return mouth
@@ -70,7 +78,7 @@ class LipTracker:
         if face := track.face(frame):
             return fit_lips(frame, mouth_box(frame, face), self._config)
         if self._box is None:
-            return find_lips(frame, None, self._config)
+            return find_lips(frame, None, self._config, self._find_corners(frame))
         mouth = fit_lips(frame, track.last.outer.grown(1.15), self._config)
         return mouth if mouth and mouth.separation > 0.75 * track.first.separation else None
 
@@ -113,11 +121,11 @@ class _Track:
         self.last = Mouth(*contours, regions, within, last.colour_space, apart)
         return self.last
 
-    def face(self, frame: Image) -> Sighting | None:
+    def face(self, frame: Image) -> Detection | None:
         """The face that the last lips belong to, if it is in sight."""
         lips = self.last.outer
         radius = self._face_radius or lips.radius_x / MOUTH_WIDTH
-        return sighting_near(frame, lips.center_x, lips.center_y - MOUTH_DROP * radius, radius)
+        return detect_near(frame, lips.center_x, lips.center_y - MOUTH_DROP * radius, radius)
 
     def keeps_to_face(self, frame: Image) -> bool:
         """False if the face has its mouth elsewhere. The lips' size at rest follows the face's."""

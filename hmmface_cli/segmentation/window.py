@@ -54,3 +54,12 @@ def shrunk(image: Image, step: float) -> PIL.Image.Image:
     levels = sample if sample.dtype == np.uint8 else sample.round().astype(np.uint8)
     size = max(round(columns / step), 1), max(round(rows / step), 1)
     return PIL.Image.fromarray(levels).resize(size, PIL.Image.Resampling.BILINEAR)
+
+
+def smoothed(values: Floats, sigma: float) -> Floats:
+    """Return a small (rows, columns) map after a Gaussian blur."""
+    for _ in range(2):
+        steps = np.arange(len(values))
+        weights = np.exp(-np.minimum(np.square((steps[:, None] - steps) / sigma) / 2, 50))
+        values = (weights @ values).T / weights.sum(axis=1)
+    return values

@@ -53,6 +53,14 @@ CONFIGS = {
     "n-tuple": N_TUPLE,
     "fusion": hmmface.load_config("fusion", {"parts": [LBPH, N_TUPLE]}),
     "cross-cca": small("cross-cca", patches={"size": 0}, components=4),
+    "cross-fisher": small(
+        "cross-fisher",
+        descriptors={"cells": [3], "step": 4, "components": 4},
+        pooling={"rows": 2, "gaussians": 2},
+    ),
+    "cross-shape": small(
+        "cross-shape", 8, image__crop="none", dataset={"gallery": None, "paired": True}
+    ),
     "cross-synthesis": small("cross-synthesis", 8, patches={"size": 0}, recognizer=LBPH),
 }
 

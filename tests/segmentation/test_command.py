@@ -8,10 +8,11 @@ import numpy as np
 import PIL.Image
 import pytest
 
+from hmmface_cli.cli.main import main
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.io.video import read_frames
+from hmmface_cli.segmentation.drawing import SKIN_TONES, photograph
 from hmmface_cli.segmentation.templates import Ellipse
-from tests.segmentation.drawing import SKIN_TONES, photograph
 
 EDGES = "left", "top", "right", "bottom", "corners"
 
@@ -53,6 +54,25 @@ def test_heads_in_order_and_null_where_there_is_none(hmmface, talk):
         assert none[name] is None
     text = hmmface("segment", "head", "photo.png", "wall.png")
     assert text.status == 0 and "no head" in text.out and "1 of 2" in text.out
+
+
+def test_each_head_of_a_group_has_a_row_and_is_in_the_mask(hmmface, talk):
+    PIL.Image.fromarray(np.hstack([talk[0].image, talk[5].image])).save("two.png")
+    results = hmmface("segment", "head", "two.png", "--json", "--out", "out").json["results"]
+    centres = sorted(each["center_x"] for each in results)
+    assert centres == pytest.approx([talk[0].face.center_x, 240 + talk[5].face.center_x], abs=6)
+    assert np.asarray(PIL.Image.open("out/two-mask.png"))[95, np.int_(centres)].all()
+    assert "1 of 1" in hmmface("segment", "head", "two.png").out
+
+
+def test_json_into_a_closed_pipe(monkeypatch):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", pipe)
+        with pytest.raises(SystemExit) as stop:
+            main(["segment", "head", "photo.png", "--json"])
+    assert not stop.value.code
 
 
 def test_an_oval_without_features_is_marked(hmmface):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hmmface_cli.kernels.edges import edge_map
-from hmmface_cli.segmentation.patterns import edges_of, pattern
+from hmmface_cli.segmentation.layout import edges_of, pattern
 
 
 def slow_edge_map(grey, least_contrast):

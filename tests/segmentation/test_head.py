@@ -9,11 +9,11 @@ from hmmface_cli.config.image import ImageConfig
 from hmmface_cli.config.segmentation import ColourSpace, HeadConfig
 from hmmface_cli.io.pixels import to_grey
 from hmmface_cli.preprocessing.preparation import cropped
-from hmmface_cli.segmentation.head import find_head
-from hmmface_cli.segmentation.head_tracking import HeadTracker
+from hmmface_cli.preprocessing.starts import detected_faces
+from hmmface_cli.segmentation.drawing import FACE_HEIGHT, SKIN_TONES, clutter, draw_head, photograph
+from hmmface_cli.segmentation.head import HeadTracker, find_head, find_heads
 from hmmface_cli.segmentation.templates import Ellipse
 from tests.segmentation import cases
-from tests.segmentation.drawing import FACE_HEIGHT, SKIN_TONES, clutter, draw_head, photograph
 
 SHAPE = 180, 240
 
@@ -126,7 +126,13 @@ def test_the_tracker_keeps_to_one_of_two_people():
     assert_found(track(together), face)
 
 
-def test_imm_off_centre(data):
-    random = np.random.default_rng(1)
-    crops = [cases.off_centre(photo, random) for photo in cases.imm(data)[::2]]
-    assert all(cases.holds_face(find_head(image).ellipse, marks) for image, marks in crops)
+@pytest.mark.parametrize("detector", [False, True])
+def test_every_head_in_a_group(data, detector):
+    photos = list(cases.imm(data, 20))
+    group = np.hstack([image[::3, 120:720:3] for image, _ in photos])
+    heads = find_heads(group, detected=detected_faces(group) if detector else None)
+    ovals = sorted((head.ellipse for head in heads), key=lambda oval: oval.center_x)
+    for place, (oval, (_, landmarks)) in enumerate(zip(ovals, photos, strict=True)):
+        x, y = ((landmarks[:62] - (120 - 600 * place, 0)) / 3).astype(int).T
+        assert oval.mask(group.shape)[y, x].mean() > 0.95
+        assert oval.radius_x < np.ptp(x)

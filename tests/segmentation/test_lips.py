@@ -6,6 +6,8 @@ from itertools import cycle, islice
 from typing import get_args
 
 import numpy as np
+import PIL.Image
+import PIL.ImageDraw
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,11 +15,13 @@ from hypothesis import strategies as st
 from hmmface_cli.config.segmentation import LIPS, ColourSpace, LipsConfig
 from hmmface_cli.io.pixels import to_grey
 from hmmface_cli.io.video import read_frames
+from hmmface_cli.preprocessing.starts import detected_mouths
+from hmmface_cli.segmentation.drawing import SKIN_TONES, photograph
+from hmmface_cli.segmentation.lip_corners import Corners
 from hmmface_cli.segmentation.lip_tracking import LipTracker
 from hmmface_cli.segmentation.lips import find_lips
 from hmmface_cli.segmentation.templates import Rectangle
-from tests.segmentation import accuracy, cases
-from tests.segmentation.drawing import SKIN_TONES, photograph
+from tests.segmentation import cases
 
 
 def overlap(found, truth):
@@ -93,12 +97,25 @@ def test_memory_does_not_grow(talk):
     assert sizes[1] - sizes[0] < 10_000
 
 
-def test_imm_from_a_rough_box(data):
-    assert accuracy.lip_overlap(cases.imm(data), accuracy.outer_lips(LIPS), draws=1) >= 0.8
+@pytest.mark.parametrize(("shown", "least"), [(np.asarray, 0.8), (to_grey, 0.76)])
+def test_imm_from_the_detectors_corners(data, shown, least):
+    overlaps = []
+    for image, landmarks in cases.imm(data, 5):
+        lips = find_lips(shown(image), detected=detected_mouths(shown(image))).outer
+        truth = PIL.Image.new("1", (800, 600))
+        PIL.ImageDraw.Draw(truth).polygon((landmarks[46:56] - 0.5).ravel().tolist(), 1)
+        overlaps.append(cases.overlap(lips.mask(image.shape), np.asarray(truth)))
+    assert np.mean(overlaps) >= least
+
+
+def test_a_box_outranks_the_corners_of_another_mouth(talk):
+    image, _, outer, _ = talk[6]
+    elsewhere = [Corners(20 + 30j, 60 + 30j, 45)]
+    assert find_lips(image, outer, LIPS, elsewhere).outer == find_lips(image, outer).outer
 
 
 def test_a_shaded_upper_lip_is_no_opening(data):
-    assert not any(find_lips(photo.image).inner for photo in cases.imm(data)[20:30])
+    assert not any(find_lips(image).inner for image, _ in cases.imm(data, 7))
 
 
 def test_a_shaken_camera_does_not_leave_the_contour_on_the_teeth(data):

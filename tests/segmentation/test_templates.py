@@ -6,8 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hmmface_cli.kernels.templates import enclosed
-from hmmface_cli.segmentation.fitting import fit_template
-from hmmface_cli.segmentation.search import Give, minimize, running_sums, springs
+from hmmface_cli.segmentation.fitting import Slack, fit_template, minimize, running_sums, springs
 from hmmface_cli.segmentation.templates import Ellipse, Lips, Rectangle, Template
 from tests.segmentation.cases import rectangle_error
 
@@ -70,7 +69,7 @@ def test_the_papers_rectangle_either_way_round(variances):
 
 def test_springs_and_limits_hold_a_template():
     start, pull = Ellipse(30, 20, 50, 40), np.ones(SHAPE)
-    held = minimize(start, pull, held=springs(start, Give(0.1, 0.1, 0.1, 0.1)))
+    held = minimize(start, pull, held=springs(start, Slack(0.1, 0.1, 0.1, 0.1)))
     assert held.parameters == pytest.approx(start.parameters, abs=0.2)
     limited = minimize(start, pull, within=Rectangle(10, 5, 60, 45))
     assert limited.parameters == pytest.approx((10, 5, 60, 45), abs=0.2)

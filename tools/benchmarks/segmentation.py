@@ -1,6 +1,6 @@
 """Heads and lips beside OpenCV, and the template's energy beside summing its area.
 
-With the argument `accuracy`, `labelled`, or `crop` and some presets, print the tables of
+With the argument `heads`, `lips`, or `crop` and some presets, print the tables of
 docs/segmentation.md instead. All need HMMFACE_DATA.
 """
 
@@ -15,15 +15,15 @@ import numpy as np
 from hmmface_cli.io.images import read_image
 from hmmface_cli.io.video import read_frames
 from hmmface_cli.kernels.templates import enclosed
-from hmmface_cli.segmentation.head import find_head
-from hmmface_cli.segmentation.head_tracking import HeadTracker
+from hmmface_cli.preprocessing.starts import detected_mouths
+from hmmface_cli.segmentation.fitting import running_sums
+from hmmface_cli.segmentation.head import HeadTracker, find_head
 from hmmface_cli.segmentation.layout import SCALE_STEP
 from hmmface_cli.segmentation.lip_tracking import LipTracker
-from hmmface_cli.segmentation.search import running_sums
 from hmmface_cli.segmentation.templates import Ellipse
-from tests.segmentation import accuracy
-from tests.segmentation.cases import grabcut
+from tools.benchmarks import segmentation_accuracy as accuracy
 from tools.benchmarks.timing import best_seconds, report
+from tools.labelled_faces import fasseg, grabcut, imm
 
 
 def head(data):
@@ -47,7 +47,7 @@ def tracking(data):
     frames = [frame.image for frame in read_frames(data / "grid" / "brbk7n.mpg")]
     heads, lips, once = best_seconds(
         lambda: deque(map(HeadTracker(), frames), 0),
-        lambda: deque(map(LipTracker(), frames), 0),
+        lambda: deque(map(LipTracker(find_corners=detected_mouths), frames), 0),
         lambda: grabcut(frames[0], 1),
         rounds=3,
     )
@@ -70,12 +70,10 @@ def evaluation(count=100):
 
 def main(table="speed", *presets):
     data = Path(os.environ["HMMFACE_DATA"])
-    if table == "accuracy":
-        accuracy.main(data)
-    elif table == "labelled":
-        from tests.segmentation import model_labelled
-
-        model_labelled.main(data)
+    if table == "heads":
+        accuracy.heads(imm(data), list(fasseg(data)))
+    elif table == "lips":
+        accuracy.all_lips(data)
     elif table == "crop":
         accuracy.cropping(data, presets or ("paper", "best"))
     else:

@@ -41,7 +41,7 @@ def head(
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Fit an ellipse to the face in each image, or follow it through a video.
+    """Fit an ellipse to every face in each image, or follow one through a video.
 
     --out adds JSON, CSV, masks, overlays and probability maps.
     """

@@ -11,7 +11,9 @@ from hmmface_cli.cli.app import app
 
 @app.command("synthesize", epilog="Example: hmmface synthesize cuhk.hmmface sketches --out photos")
 def synthesize_command(
-    model: Annotated[Path, Argument(metavar="MODEL", help="A model of cross-synthesis.")],
+    model: Annotated[
+        Path, Argument(metavar="MODEL", help="A model of cross-synthesis or cross-shape.")
+    ],
     images: Annotated[list[str], Argument(metavar="IMAGE...", help="Images or folders.")],
     out: Annotated[
         Path,
@@ -20,13 +22,14 @@ def synthesize_command(
             "-o",
             parser=options.destination,
             metavar="DIR",
-            help="Write the PNG files here.",
+            help="Write the files here.",
         ),
     ],
+    shaded: Annotated[bool, Option("--shaded", help="Also draw each shape, lit.")] = False,
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Save faces as they would look in the other modality.
+    """Save faces as they would look in the other modality, or their shapes as meshes.
 
     Give images of the probes' modality, or of the gallery's if the model has towards=probe.
     """
@@ -36,12 +39,17 @@ def synthesize_command(
 
     saved, files = load_model(model), image_files(images)
     with console.progress("Pictures") as progress:
-        pictures = save_syntheses(saved.gallery.model, files, out, force=force, progress=progress)
+        written = save_syntheses(
+            saved, files, out, with_shading=shaded, force=force, progress=progress
+        )
     if as_json:
-        results = [{"file": file, "picture": str(path)} for file, path in pictures.items()]
+        results = [
+            {"file": file, "picture": None} | {kind: str(path) for kind, path in paths.items()}
+            for file, paths in written.items()
+        ]
         console.print_json({"results": results, "synthetic": saved.synthetic})
         return
-    for file, path in pictures.items():
-        console.say(f"{file} -> {path}")
+    for file, paths in written.items():
+        console.say(f"{file} -> {', '.join(map(str, paths.values())) or 'no face'}")
     if saved.synthetic:
         console.say("The model was trained on synthetic faces.")

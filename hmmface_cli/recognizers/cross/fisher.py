@@ -35,7 +35,7 @@ LEAST_SPREAD = 0.01
 
 
 class CrossFisherConfig(PooledConfig):
-    emphasis: float = Field(0.7, ge=0, le=100)
+    emphasis: float = Field(0.4, ge=0, le=100)
     """How much more the directions count in which the background's people differ."""
 
 

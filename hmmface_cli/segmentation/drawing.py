@@ -1,14 +1,17 @@
-"""Drawn heads of known geometry, and clutter to put behind them.
+"""Drawn heads of known geometry, and clutter: what the layout's patterns are learnt from.
 
 A face is laid out in units of half its width, with the origin between the eyes and y downwards.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import PIL.Image
 import PIL.ImageDraw
 import PIL.ImageFilter
+from numpy.typing import ArrayLike
+
+from hmmface_cli.core.arrays import Floats, Image
 
 FACE_CENTRE, FACE_HEIGHT = 0.33, 1.36
 """The ellipse from hairline to chin: the y of its centre, and its vertical radius."""
@@ -22,24 +25,25 @@ class Mouth(NamedTuple):
     lower: float = 0.17
     opening: float = 0.0
 
-    def outer(self):
+    def outer(self) -> Floats:
         """Left, top, right, bottom and the y of the corners."""
         top = self.y - self.upper - 0.3 * self.opening
         bottom = self.y + self.lower + 0.7 * self.opening
         return np.array([-self.half_width, top, self.half_width, bottom, self.y])
 
-    def inner(self):
+    def inner(self) -> Floats:
         reach, top = 0.75 * self.half_width, self.y - 0.3 * self.opening
         return np.array([-reach, top, reach, top + self.opening, self.y])
 
 
-def in_pixels(parameters, x, y, radius):
+def in_pixels(parameters: Floats, x: float, y: float, radius: float) -> Floats:
     """A template's parameters in a picture whose face has this centre and half-width."""
     eyes = y - FACE_CENTRE * radius
-    return parameters * radius + np.array([x, eyes, x, eyes, eyes])
+    pixels: Floats = parameters * radius + np.array([x, eyes, x, eyes, eyes])
+    return pixels
 
 
-def clutter(random, rows, columns):
+def clutter(random: np.random.Generator, rows: int, columns: int) -> Floats:
     """Overlapping shapes of every size, which have much the statistics of a photograph."""
     picture = PIL.Image.new("RGB", (2 * columns, 2 * rows), (128, 128, 128))
     pen, side = PIL.ImageDraw.Draw(picture), 2 * max(rows, columns)
@@ -57,10 +61,21 @@ def clutter(random, rows, columns):
     picture = picture.filter(PIL.ImageFilter.GaussianBlur(random.uniform(0, 3))).reduce(2)
     coarse = PIL.Image.fromarray(random.uniform(0.6, 1.1, (8, 8)).astype(np.float32))
     shade = np.asarray(coarse.resize(picture.size, PIL.Image.Resampling.BICUBIC))
-    return np.asarray(picture) * shade[..., None]
+    scene: Floats = np.asarray(picture) * shade[..., None]
+    return scene
 
 
-def draw_head(background, x, y, radius, *, seed=0, skin=SKIN_TONES[1], mouth=None, unruly=False):
+def draw_head(
+    background: Floats,
+    x: float,
+    y: float,
+    radius: float,
+    *,
+    seed: int = 0,
+    skin: Any = SKIN_TONES[1],
+    mouth: Mouth | None = None,
+    unruly: bool = False,
+) -> Floats:
     """A head and shoulders, whose face has its centre at (x, y) and half-width `radius`.
 
     `seed` chooses the person. An `unruly` one is also turned, tilted, harshly lit, and may have
@@ -75,20 +90,22 @@ def draw_head(background, x, y, radius, *, seed=0, skin=SKIN_TONES[1], mouth=Non
     v = down * np.cos(tilt) - across * np.sin(tilt) + FACE_CENTRE
     canvas = np.array(background, np.float32)
 
-    def oval(u, x, y, width, height):
+    def oval(u: Floats, x: Any, y: Any, width: float, height: float) -> Any:
         return np.hypot((u - x) / width, (v - y) / height)
 
-    def solid(u, x, y, width, height, softness=0.0):
+    def solid(u: Floats, x: Any, y: Any, width: float, height: float, softness: float = 0) -> Any:
         sharpness = min(width, height) / (1 / radius + softness)
         return np.clip(0.5 + (1 - oval(u, x, y, width, height)) * sharpness, 0, 1)
 
-    def bump(*where):
+    def bump(*where: Any) -> Any:
         return np.exp(-(oval(*where) ** 2))
 
-    def paint(colour, opacity):
+    def paint(colour: ArrayLike, opacity: Floats) -> None:
         canvas[:] += (np.asarray(colour, np.float32) - canvas) * opacity[..., None]
 
-    def between_parabolas(left, top, right, bottom, corners):
+    def between_parabolas(
+        left: float, top: float, right: float, bottom: float, corners: float
+    ) -> Any:
         arch = 1 - (w / right) ** 2
         inside = np.minimum(
             v - corners - (top - corners) * arch, corners + (bottom - corners) * arch - v
@@ -159,7 +176,8 @@ def draw_head(background, x, y, radius, *, seed=0, skin=SKIN_TONES[1], mouth=Non
     return canvas
 
 
-def photograph(canvas, seed=0, noise=2.0):
+def photograph(canvas: Floats, seed: int = 0, noise: float = 2) -> Image:
     """A drawing as a camera would record it."""
     grain = np.random.default_rng(seed).normal(0, noise, canvas.shape)
-    return np.clip(canvas + grain, 0, 255).round().astype(np.uint8)
+    levels: Image = np.clip(canvas + grain, 0, 255).round().astype(np.uint8)
+    return levels

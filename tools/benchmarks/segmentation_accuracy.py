@@ -1,4 +1,4 @@
-"""The tables of docs/segmentation.md: `python -m tools.benchmarks.segmentation accuracy`."""
+"""The tables of docs/segmentation.md: `python -m tools.benchmarks.segmentation heads`, etc."""
 
 from itertools import product
 from typing import get_args
@@ -8,17 +8,18 @@ import PIL.Image
 
 from hmmface_cli import evaluate
 from hmmface_cli.config.loading import load_config
-from hmmface_cli.config.segmentation import HEAD, LIPS, ColourSpace, HeadConfig, LipsConfig
+from hmmface_cli.config.segmentation import HEAD, LIPS, ColourSpace, HeadConfig
 from hmmface_cli.datasets.arrays import dataset_from_arrays
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.io.pixels import to_grey
+from hmmface_cli.preprocessing.starts import detected_mouths
+from hmmface_cli.segmentation.drawing import clutter, photograph
 from hmmface_cli.segmentation.head import find_head
 from hmmface_cli.segmentation.lip_tracking import LipTracker
 from hmmface_cli.segmentation.lips import find_lips
-from tests.segmentation import cases
-from tests.segmentation.cases import FEATURES, INNER_LIP, OUTER_LIP, Marked, overlap
-from tests.segmentation.drawing import SKIN_TONES, clutter, photograph
+from tools import labelled_faces as cases
 from tools.benchmarks.tables import print_row
+from tools.labelled_faces import DLIB_OUTER_LIP, FEATURES, OUTER_LIP, Marked, overlap
 
 DRAWS = 3
 SPLITS = ("random:1x10", "random:5x10")
@@ -52,8 +53,17 @@ def lip_overlap(photos, find, draws=DRAWS, outline=OUTER_LIP):
     return np.mean(overlaps)
 
 
-def outer_lips(config):
-    return lambda image, box: (mouth := find_lips(image, box, config)) and mouth.outer
+def lip_finders(config=LIPS):
+    """From a box and from nothing, with the detector and then without."""
+
+    def finder(boxed, detect):
+        def find(image, box):
+            mouth = find_lips(image, box if boxed else None, config, detect(image))
+            return mouth and mouth.outer
+
+        return find
+
+    return [finder(boxed, way) for way in (detected_mouths, lambda _: ()) for boxed in (1, 0)]
 
 
 def darken(photo):
@@ -117,39 +127,19 @@ def heads(photos, labelled):
         row(name, held(altered, found_by(HEAD)), held(altered, finders["start=colour"]))
 
 
-def lips(photos):
-    darkened = [darken(photo) for photo in photos]
-    row("Lips", "IMM overlap", "Darkened")
-    row("The start, unfitted", lip_overlap(photos, lambda image, box: box))
-    for space in get_args(ColourSpace):
-        find = outer_lips(LipsConfig(colour_space=space))
-        row(space, lip_overlap(photos, find), lip_overlap(darkened, find))
-    row("From the head", lip_overlap(photos, lambda image, _: outer_lips(LIPS)(image, None), 1))
-    closed = [each for each in photos if inner_gap(each.landmarks) < 0.05]
-    opened = sum(bool((mouth := find_lips(each.image)) and mouth.inner) for each in closed)
-    row("Closed mouths taken for open", f"{opened}/{len(closed)}")
+def lips(name, photos, outline=OUTER_LIP):
+    for label, marked in ((name, photos), (f"{name}, grey", list(map(in_grey, photos)))):
+        row(label, *(lip_overlap(marked, find, 1, outline) for find in lip_finders()))
 
 
-def inner_gap(landmarks):
-    """The opening's mean height over the mouth's width."""
-    x, y = landmarks[INNER_LIP].T
-    area = abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
-    return area / np.ptp(landmarks[OUTER_LIP, 0]) ** 2
-
-
-def drawn():
-    for variances in ((100, 10), (10, 100)):
-        hits = sum(cases.rectangle_error(seed, *variances) <= 2 for seed in range(100))
-        row(f"Rectangle within 2 pixels, variances {variances}", f"{hits}/100")
-    scenes = (photograph(clutter(np.random.default_rng(seed), 300, 400)) for seed in range(100))
-    row("Drawn clutter taken for a head", f"{sum(bool(find_head(each)) for each in scenes)}/100")
+def clips(marked_clips):
     overlaps = []
-    for seed, skin in enumerate(SKIN_TONES):
-        track = LipTracker()
-        for image, _, outer, _ in cases.talking_face(75, skin=skin, seed=seed):
-            mouth, truth = track(image), outer.mask(image.shape)
+    for frames in marked_clips:
+        track = LipTracker(find_corners=detected_mouths)
+        for image, points in frames:
+            mouth, truth = track(image), cases.polygon_mask(points[DLIB_OUTER_LIP], image.shape)
             overlaps.append(overlap(mouth.outer.mask(truth.shape), truth) if mouth else 0.0)
-    row("Drawn talking faces: mean and least overlap", np.mean(overlaps), min(overlaps))
+    row(f"GRID, {len(overlaps)} frames: mean and least overlap", np.mean(overlaps), min(overlaps))
 
 
 def cropping(data, presets):
@@ -161,14 +151,14 @@ def cropping(data, presets):
     for name, marked in (("imm", photos), ("imm, off centre", crops)):
         datasets[name] = dataset_from_arrays([each.image for each in marked], people, colour=True)
     row("Database", "Split", "Preset", "Whole image", "Head")
-    for (name, dataset), preset, split in product(datasets.listing(), presets, SPLITS):
+    for (name, dataset), preset, split in product(datasets.items(), presets, SPLITS):
         configs = (load_config(preset, {"image.crop": crop}) for crop in ("none", "head"))
         rates = (evaluate(dataset, config, split=split).accuracy for config in configs)
         row(name, split, preset, *(f"{rate:.1%}" for rate in rates))
 
 
-def main(data):
-    drawn()
-    photos = cases.imm(data)
-    lips(photos)
-    heads(photos, list(cases.fasseg(data)))
+def all_lips(data):
+    row("Lips", "Detector, box", "Detector, no box", "Box", "No box")
+    lips("IMM", cases.imm(data))
+    lips("CUHK, not tuned on", cases.cuhk(data)[1::2], DLIB_OUTER_LIP)
+    clips(cases.grid(data))

@@ -1,10 +1,20 @@
-"""The results of `segment`, a record for each image or frame, as JSON and as a table."""
+"""The results of `segment`, as JSON, as a table and as the folder that `--out` fills."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO, Any
 
+from hmmface_cli.core.outputs import DOCUMENT
+from hmmface_cli.evaluation.provenance import provenance
+from hmmface_cli.io.images import without_image_suffix
+from hmmface_cli.reports.destinations import check_free, check_new, listed_files
+from hmmface_cli.reports.overlays import ANIMATION, MASKS
+from hmmface_cli.reports.render.formats import write_csv
 from hmmface_cli.reports.render.table import Column, Table
 from hmmface_cli.segmentation.head import Head
 from hmmface_cli.segmentation.lips import Mouth
@@ -40,11 +50,14 @@ class Results:
     def __init__(self, store: IO[str], subject: str) -> None:
         self._store, self._subject = store, subject
         self._fields = HEAD_FIELDS if subject == "head" else LIP_FIELDS
-        self.count = self.missing = 0
+        self.count = self.images = self.missing = 0
+        self._last: Record = {}
 
     def add(self, record: Record) -> None:
         self._store.write(json.dumps(record, allow_nan=False) + "\n")
         self.count += 1
+        self.images += any(record[key] != self._last.get(key) for key in ("file", "frame"))
+        self._last = record
         self.missing += record[self._fields[0]] is None
 
     def write_json(self, file: IO[str], **others: Any) -> None:
@@ -69,7 +82,9 @@ class Results:
             heading = name.replace("center", "centre").replace("_", " ").capitalize()
             columns[name] = Column(heading, ".1f")
         rows = [[*(record[name] for name in columns), self._remark(record)] for record in records]
-        notes = [f"Pixels of the input. Found in {self.count - self.missing:,} of {self.count:,}."]
+        notes = [
+            f"Pixels of the input. Found in {self.images - self.missing:,} of {self.images:,}."
+        ]
         if any(row[-1] == "unsure" for row in rows):
             notes.append("Unsure: an oval stands out, but no eyes and mouth were made out.")
         if self.count > MOST_SHOWN:
@@ -90,3 +105,66 @@ class Results:
 
     def _records(self) -> Iterator[Record]:
         return map(json.loads, self._lines())
+
+
+LONGEST_STEM = 50
+_FRAMES = "[0-9]" * 6 + "*.png"
+
+
+def stems(sources: Sequence[str]) -> list[str]:
+    """A distinct beginning for the names of each source's pictures."""
+    names, taken = [], set()
+    for position, source in enumerate(sources, 1):
+        name = _bare_name(source)[:LONGEST_STEM].lstrip(".") or "image"
+        while name.casefold() in taken:
+            name += f"-{position}"
+        names.append(name)
+        taken.add(name.casefold())
+    return names
+
+
+def _bare_name(source: str) -> str:
+    """Not every ending is an extension: Yale has `subject01.happy`."""
+    name = without_image_suffix(Path(source).absolute().name)
+    return re.sub(r"\.(avi|m4v|mkv|mov|mp4|mpe?g|webm)$", "", name, flags=re.IGNORECASE)
+
+
+@contextmanager
+def filling(
+    folder: Path, results: Results, about: dict[str, Any], *, force: bool
+) -> Iterator[Path]:
+    """A place for pictures, which then move into `folder` along with the results."""
+    check_free(folder, force=force)
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".hmmface-", dir=folder) as name:
+        staging = Path(name)
+        yield staging
+        write_csv(results.sheet(), staging / "results.csv")
+        files = sorted(path.name for path in staging.iterdir() if path.is_file())
+        folders = sorted(path.name for path in staging.iterdir() if path.is_dir())
+        with (staging / DOCUMENT).open("w", encoding="utf-8") as file:
+            results.write_json(file, **about, **provenance(), files=files, folders=folders)
+        _move(staging, folder, force)
+
+
+def _move(staging: Path, folder: Path, force: bool) -> None:
+    names = [path.name for path in staging.iterdir()]
+    check_new((folder / name for name in names), force=force)
+    for name in listed_files(folder):
+        (folder / name).unlink()
+        if name.endswith(ANIMATION):
+            _remove_masks(folder / (name.removesuffix(ANIMATION) + MASKS))
+    for name in names:
+        if (staging / name).is_dir():
+            (folder / name).mkdir(exist_ok=True)
+            for path in (staging / name).iterdir():
+                path.replace(folder / name / path.name)
+        else:
+            (staging / name).replace(folder / name)
+
+
+def _remove_masks(masks: Path) -> None:
+    for path in masks.glob(_FRAMES):
+        path.unlink()
+    with suppress(OSError):  # Somebody's own files are in it.
+        masks.rmdir()

@@ -1,4 +1,4 @@
-"""Estimate the face patterns from drawings: `python -m tests.segmentation.learn_patterns`."""
+"""Estimate the face patterns from drawings: `python -m tools.learn_patterns`."""
 
 import json
 
@@ -7,11 +7,10 @@ import PIL.Image
 from numpy.lib.stride_tricks import sliding_window_view
 
 from hmmface_cli.kernels.edges import STRIDE
-from hmmface_cli.segmentation.layout import SLACK, Pyramid, Sighting
-from hmmface_cli.segmentation.patterns import FILE, Pattern, edges_of
-from tests.segmentation.drawing import SKIN_TONES, clutter, draw_head, photograph
+from hmmface_cli.segmentation.drawing import SKIN_TONES, clutter, draw_head, photograph
+from hmmface_cli.segmentation.layout import FILE, SLACK, Detection, Pattern, Pyramid, edges_of
 
-PLACE = Sighting(0, x=40, y=48, radius=24)
+PLACE = Detection(0, x=40, y=48, radius=24)
 SHAPES = {"whole": (12, 9, 8), "inner": (20, 9, 8)}
 """The face's half-width in pixels, and the pattern's rows and columns."""
 RIDGE = 0.02
