@@ -14,7 +14,7 @@ from hmmface_cli.io.pixels import to_grey
 from hmmface_cli.preprocessing.starts import detected_mouths
 from hmmface_cli.segmentation.colour import in_space
 from hmmface_cli.segmentation.lip_corners import Cues, Tuning
-from hmmface_cli.segmentation.lips import CORNERS_MARGIN, FIT_RADIUS, around, start_in_box
+from hmmface_cli.segmentation.lips import CORNERS_MARGIN, FIT_RADIUS, around
 from tools import labelled_faces as faces
 
 STEPS = Tuning(1, 1, 0.25, 0.25, 0.5, 0.5, 0.5, 0.5, 0.25, 0.25, 0.5, 0.25, 0.25)
@@ -23,10 +23,9 @@ IMM_WEIGHT = 3
 """Its labels are people's, and the others a model's."""
 
 
-def scorer(image, outline, box=None):
+def scorer(image, outline):
     """Return the function from a tuning to its overlap with the true lips."""
-    mouths = detected_mouths(image)
-    start = (box and start_in_box(box, mouths)) or mouths[0].lips
+    start = detected_mouths(image)[0].lips
     view = around(image, start, FIT_RADIUS, CORNERS_MARGIN)
     mask, size = faces.polygon_mask(outline, image.shape), view.rgb.shape[1::-1]
     edges = *view.origin, *np.rint(np.multiply(size, view.scale) + view.origin)
@@ -64,20 +63,14 @@ def main(data):
     imm = [(image, points[faces.OUTER_LIP]) for image, points in faces.imm(data)]
     labelled = faces.cuhk(data)[::2] + [frame for clip in faces.grid(data, 19) for frame in clip]
     for name, shown in (("Colour", np.asarray), ("Grey", to_grey)):
-        random = np.random.default_rng(0)
         own = [scorer(shown(image), lips) for image, lips in imm]
-        boxed = [
-            scorer(shown(image), lips, faces.rough_lip_box(lips, random)) for image, lips in imm
-        ]
         others = [scorer(shown(image), points[faces.DLIB_OUTER_LIP]) for image, points in labelled]
         print(name, tuned(IMM_WEIGHT * own + others), flush=True)
         overlaps = []
         for first in range(0, len(imm), 10):  # Each person has ten photos.
             tuning = tuned(IMM_WEIGHT * (own[:first] + own[first + 10 :]) + others)
-            overlaps += [(own[n](tuning), boxed[n](tuning)) for n in range(first, first + 10)]
-        print(
-            "Left out in turn, with no box and with one:", np.mean(overlaps, 0).round(3), flush=True
-        )
+            overlaps += [own[n](tuning) for n in range(first, first + 10)]
+        print("Left out in turn:", np.mean(overlaps).round(3), flush=True)
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ def rap3df_listing(index: Entry, entries: Sequence[Entry], config: DatasetConfig
         ]
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{index.address}: not RAP3DF's index, or damaged") from error
-    present, items = {person for person, _ in files}, []
+    present, items = {parts[0] for parts in files}, []
     for person, pose, modality, file in paths:
         if entry := files.get((person, file)):
             read = entry.read if names[modality] == "visible" else partial(_as_pgm, entry)

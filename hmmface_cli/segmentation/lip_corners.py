@@ -54,8 +54,10 @@ class Tuning(NamedTuple):
     """The weights of the maps."""
 
 
-IN_COLOUR = Tuning()
-IN_GREY = Tuning()
+IN_COLOUR = Tuning(bottom=-2, top_follows=1.25, log_waist=0, generic=0.75, lower_edge=0.5)
+IN_GREY = Tuning(
+    top=1, top_follows=1.75, bottom_follows=1.25, regions=0.25, upper_edge=1.5, lower_edge=0.5
+)
 
 
 class Cues(NamedTuple):

@@ -82,11 +82,11 @@ def find_lips(
 
 
 def start_in_box(box: Template, detected: Sequence[Corners]) -> Lips | None:
-    """Return the mean of a box and of the detected mouth that it is drawn around, if any is."""
+    """Return the start for the detected mouth that a box is drawn around, if there is one."""
     drawn = Lips.around(box.center_x, box.center_y, box.radius_x, box.radius_y).grown(0.88)
     for lips in (corners.lips for corners in detected):
         if np.abs(lips.parameters - drawn.parameters).max() < 0.6 * lips.radius_x:
-            return Lips(*((lips.parameters + drawn.parameters) / 2).tolist())
+            return lips
     return None
 
 

@@ -55,8 +55,7 @@ CONFIGS = {
     "cross-cca": small("cross-cca", patches={"size": 0}, components=4),
     "cross-fisher": small(
         "cross-fisher",
-        descriptors={"cells": [3], "step": 4, "components": 4},
-        pooling={"rows": 2, "gaussians": 2},
+        gradients={"cells": [3], "step": 4, "components": 4, "rows": 2, "gaussians": 2},
     ),
     "cross-shape": small(
         "cross-shape", 8, image__crop="none", dataset={"gallery": None, "paired": True}

@@ -65,9 +65,9 @@ def test_holes_unit_and_distance_hardly_change_a_shaded_surface():
 def test_a_mesh_faces_the_viewer():
     inside = np.array([[1, 1, 0], [1, 1, 1]], bool)
     lines = ply_mesh(np.zeros((2, 3)), inside, np.zeros((2, 3))).decode().splitlines()
-    assert "element vertex 5" in lines and "element face 2" in lines
-    points = np.loadtxt(lines[-7:-2])[:, :3]
-    for a, b, c in points[np.loadtxt(lines[-2:], int)[:, 1:]]:
+    assert "element vertex 5" in lines and "element face 3" in lines
+    points = np.loadtxt(lines[-8:-3])[:, :3]
+    for a, b, c in points[np.loadtxt(lines[-3:], int)[:, 1:]]:
         assert np.cross(b - a, c - a)[2] > 0
 
 

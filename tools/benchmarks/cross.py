@@ -1,4 +1,4 @@
-"""The tables of docs/cross-modality.md (`choices`, `report`, `synthetic`), or else timings."""
+"""The tables of docs/cross-modality.md (`choices`, `report`, `rap3df`, `shape`), or else timings."""
 
 import sys
 from dataclasses import replace
@@ -8,49 +8,33 @@ import numpy as np
 from scipy.linalg import block_diag, eigh
 from sklearn.linear_model import Ridge
 
+from hmmface_cli.config.dataset import DatasetConfig
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.features.orientations import orientation_histograms
+from hmmface_cli.preprocessing.faces import with_faces
+from hmmface_cli.preprocessing.resizing import resize
 from hmmface_cli.recognizers.cross.paired import canonical_correlation, eigentransformation
 from hmmface_cli.recognizers.recognizer import recognizer_for
-from hmmface_cli.recognizers.samples import Samples
-from tools.benchmarks.tables import print_rates, result
+from hmmface_cli.recognizers.samples import Samples, subset
+from tools.benchmarks.tables import print_rates, print_row, result
 from tools.benchmarks.timing import best_seconds, report
 
 INNER_FACE = "image.box=0.3,0.42,0.7,0.8"
 SHIFT = 5
 """The most pixels by which a picture of 200×250 is moved off its eye positions."""
 
-PRESETS = ["cross-cca", "cross-synthesis", "cross-best"]
 REPORTED = [
-    "nearest-pixel",
     "nearest-pixel distance=cosine",
-    "hog",
     "hog centered=true",
-    *PRESETS,
-]
-CHOICES = [
     "cross-cca",
-    "cross-cca patches.size=3 patches.step=2 components=64",
-    "cross-cca patches.size=0 components=64",
-    "cross-cca components=24",
-    "cross-cca regularization=0.1",
-    "cross-cca mirror=false",
     "cross-synthesis",
-    "cross-synthesis patches.size=12 patches.step=6",
-    "cross-synthesis patches.size=0",
-    "cross-synthesis regularization=0.03",
-    "cross-synthesis towards=probe",
-    "cross-synthesis recognizer.orientations.bins=6",
-    "hog centered=true orientations.bins=9",
-    "cross-synthesis recognizer=eigenfaces",
-    "eigenfaces",
+    "cross-fisher",
     "cross-best",
-    "cross-best weights=1,0",
-    "cross-best weights=1,1",
-    "cross-best parts.1=cross-synthesis",
 ]
+CHOICES = [*REPORTED[2:], "cross-cca patches.size=0 components=64", "cross-best weights=1,1,0"]
+DIRECTIONS = [("visible", "infrared"), ("depth", "infrared"), ("visible", "depth")]
 
 
 def training_people(cuhk):
@@ -96,20 +80,62 @@ def choices():
 
 
 def final_report():
-    """The only rates of the 100 test people: ranks 1, 2, 5 and 10, in each direction."""
+    """The only rates of the 100 test people: ranks 1 and 5, in each direction."""
     ways = both_ways(load_dataset("cuhk"))
     for box in ("", INNER_FACE):
         print(box or "whole pictures")
         for settings in REPORTED:
             curves = [result(f"{settings} {box}", way).details.cmc for way in ways]
-            rates = [cmc[k - 1] for cmc in curves for k in (1, 2, 5, 10)]
+            rates = [cmc[k - 1] for cmc in curves for k in (1, 5)]
             print_rates(f"`{settings}`", rates, digits=0)
 
 
-def synthetic():
-    ways = both_ways(load_dataset("demo", load_config("cross-best").dataset))
-    for settings in REPORTED:
-        print_rates(f"`{settings}`", [result(settings, way).accuracy for way in ways])
+def rap3df():
+    """Rank 1 over five folds of people: the frontal probes, and the others."""
+    framing = load_config("cross-best").image
+    for gallery, probe in DIRECTIONS:
+        faces = with_faces(
+            load_dataset("rap3df", DatasetConfig(gallery=gallery, probe=probe)), framing
+        )
+        for settings in ("nearest-pixel distance=cosine", "hog centered=true", "cross-best"):
+            rates = result(settings, faces, split="kfold:5").details.conditions
+            groups = ([r for r in rates if (r.name == "front") == front] for front in (True, False))
+            means = [
+                sum(r.correct for r in group) / sum(r.probes for r in group) for group in groups
+            ]
+            print_rates(f"{probe} to {gallery}, `{settings}`", means, digits=0)
+
+
+def shape():
+    """The RMS error inside the face, in levels, once the distance to the camera is taken out."""
+    config = load_config("cross-shape")
+    recognizer = recognizer_for(config)
+    faces = with_faces(load_dataset("rap3df", config.dataset), config.image)
+    features, labels, is_depth = (
+        recognizer.extract(faces.images),
+        faces.labels,
+        faces.modalities == 0,
+    )
+    read = resize(np.float32(np.array(faces.images) > 0), *features.shape[1:], "box") > 0.99
+    frontal, errors = np.array(faces.conditions) == "front", {True: [], False: []}
+    for fold in range(5):
+        held = labels % 5 == fold
+        model = recognizer.fit(subset(Samples(features, labels, faces.modalities), ~held))
+        means = [
+            recognizer.reliefs(features[~held & is_depth & poses])
+            .mean(axis=0)
+            .reshape(read.shape[1:])
+            for poses in (True, frontal)
+        ]
+        guesses = recognizer.synthesize(model, features[held & ~is_depth])
+        for index, guess in zip(np.flatnonzero(held & is_depth), guesses, strict=True):
+            inside = recognizer.face & read[index]
+            errors[frontal[index]].append(
+                [(features[index] - each)[inside].std() for each in (*means, guess)]
+            )
+    print_row("Poses", "Mean face", "Mean frontal face", "`cross-shape`")
+    for name, rows in (("Frontal", errors[True]), ("Other", errors[False])):
+        print_row(name, *np.mean(rows, axis=0).astype(float).round(2))
 
 
 def training_views(preset, cuhk):
@@ -153,5 +179,5 @@ def timings():
 
 
 if __name__ == "__main__":
-    tables = {"choices": choices, "report": final_report, "synthetic": synthetic}
+    tables = {"choices": choices, "report": final_report, "rap3df": rap3df, "shape": shape}
     (tables[sys.argv[1]] if sys.argv[1:] else timings)()

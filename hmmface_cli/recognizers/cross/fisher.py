@@ -4,13 +4,15 @@ A descriptor counts wherever in its region it lies, so a turned head still match
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from hmmface_cli.config.base import Config
 from hmmface_cli.core.arrays import Floats, Image, Integers, stored
 from hmmface_cli.datasets.dataset import GALLERY, PROBE
+from hmmface_cli.features.fisher import FisherConfig, FisherVectors, Vocabulary
 from hmmface_cli.features.subspaces import principal_components
 from hmmface_cli.features.vectors import flattened, unit_length
 from hmmface_cli.preprocessing.warps import unwarped
@@ -22,8 +24,6 @@ from hmmface_cli.recognizers.adapted.metric import (
 )
 from hmmface_cli.recognizers.recognizer import Recognizer, recognizer
 from hmmface_cli.recognizers.samples import Samples, at_most, modalities_of
-from hmmface_cli.recognizers.wild.pooling import Pooling, Vocabulary
-from hmmface_cli.recognizers.wild.settings import PooledConfig
 
 MAX_BACKGROUND = 1024
 """The most images that are learnt from, since the nuisance axes cost their cube."""
@@ -34,14 +34,20 @@ LEAST_SPREAD = 0.01
 """Keeps a template that resembles nobody in the background from scoring without bound."""
 
 
-class CrossFisherConfig(PooledConfig):
+class CrossFisherConfig(Config):
+    gradients: FisherConfig = FisherConfig()
     emphasis: float = Field(0.4, ge=0, le=100)
     """How much more the directions count in which the background's people differ."""
+
+    @model_validator(mode="after")
+    def _within_limits(self) -> Self:
+        self.gradients.check_size(self.image.height * self.image.width)
+        return self
 
 
 @stored("cross-fisher")
 class Shared(NamedTuple):
-    vocabularies: tuple[Vocabulary, ...]
+    vocabulary: Vocabulary
     means: Floats
     """(modalities, regions, gaussians, components)"""
     metrics: Floats
@@ -59,11 +65,12 @@ class CrossFisher(Recognizer[CrossFisherConfig, Shared, Floats]):
     """The score is a cosine, divided by how well the template matches the background's people."""
 
     Settings = CrossFisherConfig
-    learning_keys = ("descriptors", "pooling", "emphasis")
+    learning_keys = ("gradients", "emphasis")
 
     def __init__(self, config: CrossFisherConfig) -> None:
         super().__init__(config)
-        self._pooling = Pooling(config, frame=1 + 1j)
+        shape = config.image.height, config.image.width
+        self._fisher = FisherVectors(config.gradients, shape, 1 + 1j)
 
     def extract(self, images: Sequence[Image]) -> Floats:
         """Return the prepared pictures, each stretched to the whole grey scale."""
@@ -75,8 +82,8 @@ class CrossFisher(Recognizer[CrossFisherConfig, Shared, Floats]):
     def fit(self, background: Samples) -> Shared:
         background = at_most(background, MAX_BACKGROUND)
         pictures, labels, modalities = *background[:2], modalities_of(background)
-        vocabularies = self._pooling.fit(pictures, unwarped(len(pictures)))
-        blocks = self._blocks(vocabularies, pictures)
+        vocabulary = self._fisher.fit(pictures, unwarped(len(pictures)))
+        blocks = self._blocks(vocabulary, pictures)
         means = np.array([_mean(blocks, modalities == side) for side in (GALLERY, PROBE)])
         blocks -= means[modalities]
         metrics = np.array([_metric(region, labels) for region in blocks.swapaxes(0, 1)])
@@ -85,7 +92,7 @@ class CrossFisher(Recognizer[CrossFisherConfig, Shared, Floats]):
         people = person_means(suppressed(vectors, nuisance), labels)
         identity = principal_components(people).subspace().axes
         cohort = unit_length(people @ identity.T)
-        return Shared(vocabularies, means, metrics, nuisance, identity, cohort)
+        return Shared(vocabulary, means, metrics, nuisance, identity, cohort)
 
     def enroll(self, shared: Shared, gallery: Samples) -> Floats:
         vectors = self._vectors(shared, gallery.features, modalities_of(gallery))
@@ -99,13 +106,13 @@ class CrossFisher(Recognizer[CrossFisherConfig, Shared, Floats]):
     def score(self, shared: Shared, templates: Floats, probes: Floats) -> Floats:
         return self._vectors(shared, probes, np.full(len(probes), PROBE)) @ templates.T
 
-    def _blocks(self, vocabularies: tuple[Vocabulary, ...], pictures: Floats) -> Floats:
+    def _blocks(self, vocabulary: Vocabulary, pictures: Floats) -> Floats:
         """Return Fisher vectors as (pictures, regions, gaussians, components)."""
-        vectors = self._pooling.vectors(vocabularies, pictures, unwarped(len(pictures)))
-        return vectors.reshape(*vectors.shape[:2], *vocabularies[0].means.shape).swapaxes(0, 1)
+        vectors = self._fisher.vectors(vocabulary, pictures, unwarped(len(pictures)))
+        return vectors.reshape(len(pictures), *vocabulary.means.shape)
 
     def _vectors(self, shared: Shared, pictures: Floats, modalities: Integers) -> Floats:
-        blocks = self._blocks(shared.vocabularies, pictures) - shared.means[modalities]
+        blocks = self._blocks(shared.vocabulary, pictures) - shared.means[modalities]
         vectors = suppressed(flattened(blocks @ shared.metrics), shared.nuisance)
         shown = vectors @ shared.identity.T @ shared.identity
         return unit_length(vectors + self.config.emphasis * shown)

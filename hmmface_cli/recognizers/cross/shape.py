@@ -16,10 +16,11 @@ from hmmface_cli.config.image import ImageConfig
 from hmmface_cli.core.arrays import Floats, Image, stored
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.dataset import PROBE
-from hmmface_cli.features.gradients import Gradients
+from hmmface_cli.features.fisher import GAMMA
 from hmmface_cli.features.subspaces import Subspace
 from hmmface_cli.features.vectors import flattened, unit_length
 from hmmface_cli.io.pixels import to_grey
+from hmmface_cli.kernels.pixels import root_histograms
 from hmmface_cli.preprocessing.depth import filled
 from hmmface_cli.preprocessing.warps import pixel_centres
 from hmmface_cli.recognizers.cross.paired import Regularization, canonical_correlation, pairs
@@ -150,10 +151,12 @@ class CrossShape(Recognizer[CrossShapeConfig, ShapeModel, Floats]):
 
 def _gradients(pictures: Floats) -> Floats:
     """Return histograms of signed gradients at even contrast, (pictures, cells, directions)."""
-    gradients, margin = Gradients([CELL]), CELL + 2
+    weights, margin = np.bartlett(2 * CELL + 3)[None, 1:-1] / (CELL + 1), CELL + 2
     centres = slice(margin + CELL // 2, -margin, CELL)
-    padded = (np.pad(picture, margin, "edge") for picture in pictures)
-    cells = np.array([gradients.histograms(each)[0, centres, centres].copy() for each in padded])
+    padded = (np.pad(picture**GAMMA, margin, "edge") for picture in pictures)
+    cells = np.array(
+        [root_histograms(each, weights)[0, centres, centres].copy() for each in padded]
+    )
     cells = cells.reshape(len(cells), -1, cells.shape[-1])
     contrast = np.linalg.norm(cells, axis=-1, keepdims=True)
     cells /= contrast + 0.5 * contrast.mean(axis=1, keepdims=True) + 1e-6
