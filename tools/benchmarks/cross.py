@@ -1,4 +1,4 @@
-"""The tables of docs/cross-modality.md (`choices`, `report`, `rap3df`, `shape`), or else timings."""
+"""Tables of docs/cross-modality.md (`choices`, `report`, `rap3df`, `shape`), or else timings."""
 
 import sys
 from dataclasses import replace
