@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 
 from hmmface_cli import evaluate
+from hmmface_cli.config.degrade import DegradeConfig
 from hmmface_cli.config.loading import load_config
 from hmmface_cli.core.arrays import leaves, take
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.datasets.loading import load_dataset
+from hmmface_cli.preprocessing.degradation import degrade
 from hmmface_cli.recognizers.adapted import recognizer as adapted
 from hmmface_cli.recognizers.recognizer import recognizer_for
 from tests.recognizers.bench import Bench, dataset_of
@@ -82,6 +84,18 @@ def test_alignment_undoes_a_shift(bench, model, orl):
     moved = [np.pad(orl.images[i], [(0, 0), (12, 0)], "edge")[:, :-12] for i in IMAGES[:30, 7]]
     scores = bench.recognizer.score(model.shared, model.templates, bench.recognizer.extract(moved))
     assert np.mean(scores.argmax(axis=1) == np.arange(30)) >= 0.9
+
+
+@pytest.mark.parametrize(
+    "change", [{"rotation": 30}, {"rotation": -30}, {"resolution": 12}, {"occlusion": 0.17}]
+)
+def test_degraded_probes_are_recognised(bench, model, orl, change):
+    config, random = DegradeConfig(**change), np.random.default_rng(0)
+    probes = bench.recognizer.extract(
+        [degrade(orl.images[i], config, random) for i in IMAGES[:30, 7]]
+    )
+    scores = bench.recognizer.score(model.shared, model.templates, probes)
+    assert np.mean(scores.argmax(axis=1) == np.arange(30)) >= 0.85
 
 
 def test_an_alignment_visits_every_state_and_accounts_for_the_score(bench, model):

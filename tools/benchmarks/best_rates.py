@@ -1,29 +1,35 @@
-"""The tables of recognition rates in docs/best.md: `rates`, `yale` and `ingredients`."""
+"""The tables of recognition rates in docs/best.md: `rates`, `yale`, `degraded`, `ingredients`."""
 
 import sys
 from functools import cache, partial
 from unittest.mock import patch
 
 import numpy as np
-from PIL import Image
 
 import hmmface_cli as hmmface
-from hmmface_cli.hmm.sequences import Sequences
-from hmmface_cli.recognizers.adapted import recognizer as adapted
+from hmmface_cli.preprocessing import degradation
+from hmmface_cli.preprocessing.resizing import resize
+from hmmface_cli.recognizers.adapted import alignment, supervectors
 from tools.benchmarks.tables import print_rates, result
-
-TUNED_ON = 13
-"""The people of yale-b after these took no part in choosing any setting."""
 
 DEVELOPMENT_SEED = 1
 
+DEGRADED = {
+    "Turned by 30°": "rotation=30",
+    "12 pixels high": "resolution=12",
+    "A sixth covered": "occlusion=0.167",
+    "Blur, σ 3": "blur=3",
+    "Noise, σ 30": "noise=30",
+}
+
+BANDS = {"Eyes covered": slice(38, 62), "Mouth covered": slice(74, 100)}
+"""Rows of an ORL picture that are made black."""
+
 WITHOUT = {
-    "Training of the HMM": "training.max_iterations=0",
-    "The logarithm": "logarithm=false",
-    "Two of three wavelengths": "gabor.wavelengths=5",
-    "The mirror image": "scoring.mirror=0",
-    "Whitening": "scoring.whiten=false",
-    "Steadiness": "scoring.steadiness=0",
+    "Turning upright": "tilt=0",
+    "Gradients": "scoring.gradients=0",
+    "Weights for detail": "scoring.detail=false",
+    "Weights for light": "scoring.lighting=false",
     "Nuisance axes": "scoring.nuisance_axes=0",
     "The cohort": "scoring.cohort=1",
 }
@@ -32,23 +38,18 @@ database = cache(hmmface.load_dataset)
 
 
 def best(dataset, images, change="", splits=20, seed=0):
-    return result(f"best {change}", dataset, split=f"random:{images}x{splits}", seed=seed)
+    return result(f"best {change}".strip(), dataset, split=f"random:{images}x{splits}", seed=seed)
 
 
 print_exactly = partial(print_rates, digits=2)
 
 
 def rates():
-    for name in ("orl", "yale", "yale-original", "yale-b"):
+    for name in ("orl", "yale-original", "yale-b"):
         results = [best(database(name), images) for images in (1, 2, 5)]
         print_exactly(f"`{name}`", [each.accuracy for each in results])
         if any(each.twins for each in results):
             print_exactly("without twins", [each.accuracy_without_twins for each in results])
-    unseen = database("yale-b").labels >= TUNED_ON
-    details = [each.details for each in results]
-    print_exactly(
-        "last six", [one.correct[unseen].sum() / one.tested[unseen].sum() for one in details]
-    )
 
 
 def yale():
@@ -57,56 +58,59 @@ def yale():
         print_exactly(images, [found.accuracy, found.accuracy_without_twins])
 
 
-def tilted(face, random):
-    """Turned by up to 12 degrees, and moved by up to 8 pixels."""
-    padded = Image.fromarray(np.pad(face, 32, "edge"))
-    shift = tuple(random.uniform(-8, 8, 2))
-    turned = padded.rotate(random.uniform(-12, 12), Image.Resampling.BICUBIC, translate=shift)
-    return np.asarray(turned)[32:-32, 32:-32]
+def degraded():
+    orl = database("orl")
+    for label, change in DEGRADED.items():
+        print_rates(label, [best(orl, 5, f"degrade.{change}").accuracy])
+    for label, rows in BANDS.items():
+        with patch.object(degradation, "degrade", partial(banded, rows)):
+            print_rates(label, [best(orl, 5, "degrade.occlusion=0.2").accuracy])
 
 
-def covered(face, random):
-    """With a grey square over a sixth of it."""
-    face, (top, left) = face.copy(), random.integers(np.subtract(face.shape, 40))
-    face[top : top + 40, left : left + 40] = random.integers(256)
+def banded(rows, face, *_):
+    face = face.copy()
+    face[rows] = 0
     return face
 
 
-def cluttered(face, random):
-    """Off centre, on a wall of grey tiles that is new in every picture."""
-    wall = random.integers(256, size=(10, 10), dtype=np.uint8).repeat(15, 0).repeat(15, 1)
-    (top, left), (rows, columns) = random.integers((10, 17), (28, 41)), face.shape
-    wall[top : top + rows, left : left + columns] = face
-    return wall
+def thumbnails():
+    """Return ten faces of each of the first 60 people of LFW who have so many, at 32×40 pixels."""
+    lfw = database("lfw")
+    people = np.flatnonzero(np.bincount(lfw.labels) >= 10)[:60]
+    chosen = (np.searchsorted(lfw.labels, people)[:, None] + np.arange(10)).ravel()
+    faces = [resize(lfw.images[index][60:195, 70:180], 40, 32).round() for index in chosen]
+    return hmmface.dataset_from_arrays(np.uint8(faces), lfw.labels[chosen])
 
 
-def harder(change):
-    orl, random = database("orl"), np.random.default_rng(DEVELOPMENT_SEED)
-    return hmmface.dataset_from_arrays([change(face, random) for face in orl.images], orl.labels)
-
-
-def equal_cells(hmm, outlines):
-    return hmm.structure.even_path(Sequences.of_grids(outlines)).reshape(outlines.shape[:3])
+def equal_cells(hmm, grids):
+    sizes = hmm.structure.sizes
+    cells = supervectors.equal_cells(grids.shape[1:3], (len(sizes), sizes[0]))
+    return np.tile(cells, (len(grids), 1, 1)), np.zeros(len(grids))
 
 
 def ingredients():
     cases = [
-        (database("orl"), 1),
-        (database("yale-original"), 1),
-        (database("yale-b", people=TUNED_ON), 2),
-        *((harder(change), 2) for change in (tilted, covered, cluttered)),
+        (database("orl"), 1, ""),
+        (database("yale-original"), 1, ""),
+        (database("yale-b"), 1, ""),
+        (thumbnails(), 5, ""),
+        (database("orl"), 5, "degrade.rotation=30"),
+        (database("orl"), 5, "degrade.resolution=12"),
     ]
 
     def row(label, change=""):
-        results = (best(*case, change, splits=5, seed=DEVELOPMENT_SEED) for case in cases)
+        settings = "image.crop=none " + change
+        results = (best(*case, f"{settings} {own}", 3, DEVELOPMENT_SEED) for *case, own in cases)
         print_rates(label, [each.accuracy for each in results])
 
     row("Nothing")
-    with patch.object(adapted, "_paths", equal_cells):
-        row("Alignment: equal cells instead")
+    with patch.object(alignment, "viterbi_paths", equal_cells):
+        row("The HMM: equal cells instead")
     for label, change in WITHOUT.items():
         row(label, change)
 
 
 if __name__ == "__main__":
-    {"rates": rates, "yale": yale, "ingredients": ingredients}[sys.argv[1]]()
+    tables = {"rates": rates, "yale": yale, "degraded": degraded, "ingredients": ingredients}
+    for name in sys.argv[1:] or tables:
+        tables[name]()
