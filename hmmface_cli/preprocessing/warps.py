@@ -50,11 +50,12 @@ def unwarped(count: int) -> Warps:
     return np.tile(np.eye(6, dtype=complex)[1], (count, 1))
 
 
-def turned(degrees: Floats, aspect: float) -> Warps:
-    """Return warps that turn a picture whose pixels are `aspect` times as tall as they are wide."""
-    angles, warps = np.radians(degrees), np.zeros((len(degrees), 6), complex)
-    warps[:, 1] = np.cos(angles) + 1j * np.sin(angles) * (1 / aspect + aspect) / 2
-    warps[:, 2] = 1j * np.sin(angles) * (1 / aspect - aspect) / 2
+def turned(degrees: Floats, aspects: Floats | float) -> Warps:
+    """Return warps that turn pictures whose pixels are `aspects` times as tall as they are wide."""
+    angles, aspects = np.broadcast_arrays(np.radians(degrees), aspects)
+    warps = np.zeros((*angles.shape, 6), complex)
+    warps[..., 1] = np.cos(angles) + 1j * np.sin(angles) * (1 / aspects + aspects) / 2
+    warps[..., 2] = 1j * np.sin(angles) * (1 / aspects - aspects) / 2
     return warps
 
 

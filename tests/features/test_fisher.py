@@ -45,7 +45,7 @@ def test_a_mirrored_warp_shows_the_mirror_image():
 
 
 def test_a_turn_keeps_the_proportions_of_the_original():
-    ((_, z, conjugate, *_),) = turned(np.array([90]), aspect=2)
+    ((_, z, conjugate, *_),) = turned(np.array([90]), 2)
     assert (z + conjugate, 1j * z - 1j * conjugate) == pytest.approx((0.5j, -2))
 
 

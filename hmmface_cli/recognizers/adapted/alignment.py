@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hmmface_cli.core.arrays import Floats, Integers, map_trees
+from hmmface_cli.core.indices import chunks
 from hmmface_cli.features.gabor import gabor_textures
 from hmmface_cli.hmm.bank import Bank
 from hmmface_cli.preprocessing.lighting import log_intensity, standardized
@@ -21,6 +22,8 @@ POOR_FIT = 1.0
 
 BETTER_FIT = 1.8
 """What a turn must gain. Resampling alone gains a little, as it smooths the picture."""
+
+FACES_AT_ONCE = 4
 
 
 class Faces(NamedTuple):
@@ -73,13 +76,15 @@ class FaceAligner:
 
     def upright(self, hmm: Bank, aligned: Aligned, usual_fit: float) -> Aligned:
         """Turn the faces that fit the HMM poorly to where they fit it best."""
-        (faces, _, fits), better = aligned, {}
-        for index in np.flatnonzero(fits < usual_fit - POOR_FIT) if self.config.tilt else ():
-            copies = np.repeat(faces.pictures[index, None], len(self._angles), axis=0)
-            pictures = self._pixels.sample(copies, turned(self._angles, faces.aspects[index]))
-            _, tried = viterbi_paths(hmm, self._outlines(pictures))
-            if tried.max() > fits[index] + BETTER_FIT:
-                better[index] = pictures[tried.argmax()]
+        (faces, _, fits), angles, better = aligned, self._angles, {}
+        poor = np.flatnonzero(fits < usual_fit - POOR_FIT)
+        for chunk in chunks(len(poor), FACES_AT_ONCE) if len(angles) else ():
+            indices = poor[chunk]
+            warps = turned(angles, faces.aspects[indices, None]).reshape(-1, 6)
+            pictures = self._pixels.sample(faces.pictures[indices.repeat(len(angles))], warps)
+            tried = viterbi_paths(hmm, self._outlines(pictures))[1].reshape(len(indices), -1)
+            for row in np.flatnonzero(tried.max(axis=1) > fits[indices] + BETTER_FIT):
+                better[indices[row]] = pictures[row * len(angles) + tried[row].argmax()]
         if not better:
             return aligned
         chosen = list(better)
