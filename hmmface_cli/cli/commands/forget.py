@@ -13,7 +13,7 @@ def forget(
     jobs: options.Jobs = ALL_CORES,
     as_json: options.Json = False,
 ) -> None:
-    """Remove a person from a model, and all that it learnt from them."""
+    """Remove a person, and what a model learnt from them."""
     model = update_model(model_file, lambda model: model.forget(person, jobs=jobs))
     models.show_change(f"Forgot {person}.", model, model_file, as_json=as_json)
     if model.gallery.faces is None:

@@ -36,7 +36,7 @@ def identify(
     jobs: options.Jobs = ALL_CORES,
     as_json: options.Json = False,
 ) -> None:
-    """Name each face in pictures and clips, or call it unknown."""
+    """Name each face in pictures and clips."""
     model, files = load_model(model_file), pictures_and_clips(images)
     copies = picture_paths(files, out, ".jpg", force=force) if out else []
     with console.progress("Identifying") as progress:
