@@ -35,8 +35,8 @@ MAX_PEOPLE = 1000
 MAX_LEFT_OUT = 5
 TRIALS_AT_ONCE = 24
 
-LEAST_SHARE = 0.45
-"""Of a person's floor, where real strangers have been seen."""
+LEAST_SHARE, NEWCOMERS_SHARE = 0.45, 0.52
+"""Of the floor of a trained person and of a newcomer, where real strangers have been seen."""
 LONE_SHARE = 0.8
 """Where they have not, and drawn faces stand in."""
 DRAWN_STRANGERS = 24
@@ -131,7 +131,9 @@ def _from_held_out_people(
     strangers, by_label = np.unique(folds), np.full(len(dataset.people), np.nan)
     by_label[np.concatenate(folds)] = own + shift
     curve = tail_curve(trained, len(_among(dataset, probes, strangers)), len(strangers))
-    return curve + shift, _carried_over(curve, trained, newcomers) + shift, by_label
+    # Large folds overstate how much the method's not knowing a person raises their scores.
+    excess = (_carried_over(curve, trained, newcomers) - curve) * count / FOLDS
+    return curve + shift, curve + shift + excess, by_label
 
 
 def _from_drawn_strangers(
@@ -209,4 +211,4 @@ def _newcomers_share(curve: Floats, own: Floats) -> float:
     usual, rare = np.interp(-np.log([0.5, 0.01]), -np.log(RATES), curve)
     known = own[~np.isnan(own)]
     lead = np.median(known) - usual if len(known) else math.inf
-    return float(np.clip(1.15 * (rare - usual) / lead, LEAST_SHARE, 1)) if lead > 0 else 1
+    return float(np.clip(1.15 * (rare - usual) / lead, NEWCOMERS_SHARE, 1)) if lead > 0 else 1

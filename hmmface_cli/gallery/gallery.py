@@ -228,10 +228,11 @@ class Gallery:
         stranger = rival = float(calibration.at(0.5))
         others = np.array([name in self.newcomers - {person} for name in people])
         if others.any():
+            mutual = np.resize(self.model.score(faces).mean(axis=0), len(people))[others]
             by_chance = calibration.at(0.1) - stranger
-            mutual = np.resize(self.model.score(faces).mean(axis=0), len(people)) - by_chance
-            floors.rival[others] = np.fmax(floors.rival, mutual)[others]
-            rival = max(mutual[others].max(), stranger)
+            beyond_chance = np.maximum(mutual - by_chance, mutual.mean())
+            floors.rival[others] = np.fmax(floors.rival[others], beyond_chance)
+            rival = max(beyond_chance.max(), stranger)
         own = own_scores(self.model, faces, [np.arange(len(faces))]).item()
         if math.isnan(own):  # Then the usual floor is a score that strangers rarely reach.
             own = rival + float((calibration.at(4e-3) - stranger) / calibration.share)
