@@ -73,8 +73,11 @@ class Recognizer(ABC, Generic[ConfigT, SharedT, TemplatesT]):
 
     @property
     def enrolls_apart(self) -> bool:
-        """Whether a template depends on its own person alone, so that chunks can be enrolled."""
-        return True
+        """Whether a template depends on its own person alone, so that chunks can be enrolled.
+
+        A plug-in's `enroll` gets the whole gallery unless it says so.
+        """
+        return self.pairwise or not self.config.uses_plugin()
 
     @property
     def learns(self) -> bool:

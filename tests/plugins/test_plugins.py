@@ -94,6 +94,24 @@ def test_a_recognisers_wrong_result_is_named(hmmface, right, wrong, message):
     assert status == 2 and message in err
 
 
+@pytest.mark.parametrize(("people", "split"), [(4, "loo"), (70, "first:1")])
+def test_a_recogniser_enrols_the_whole_gallery_at_once(people, split):
+    sizes = set()
+
+    @hmmface_cli.recognizer("whole")
+    class Whole(hmmface_cli.Recognizer):
+        def enroll(self, shared, gallery):
+            sizes.add(gallery.people)
+            return np.zeros(gallery.people)
+
+        def score(self, shared, templates, probes):
+            return np.zeros((len(probes), len(templates)))
+
+    faces = hmmface_cli.load_dataset("demo", people=people, images=2)
+    hmmface_cli.evaluate(faces, "whole", split=split)
+    assert sizes == {people}
+
+
 def test_an_exception_shows_the_plugins_own_line(hmmface):
     status, _, err = hmmface(*plugin("raise ValueError('oops')"))
     assert status == 1 and 'mine.py", line 4' in err and "oops" in err
@@ -142,6 +160,32 @@ def test_vectors_from_a_file_score_as_the_same_plugin_does(hmmface, vectors):
         assert from_file(hmmface, "embeddings", file).json["accuracy"] == expected
     status, _, err = hmmface("train", "-c", "file.yaml", *SMALL, "-o", "model")
     assert (status, "plug-in" in err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("file,label,a,b", "{file},{label},{vector}"),
+        ("a,b,Person,Image", "{vector},p{label},{file}"),
+        (",file,0,1,split", "{label},{file},{vector},train"),
+        (",class,0,1", "{file},{label},{vector}"),
+        ("", "{file},{label},{vector}"),
+        ("file,a,b,y", "{file},{vector},{label}"),
+    ],
+)
+def test_a_column_of_labels_is_never_part_of_the_vectors(hmmface, vectors, header, row):
+    files, noise = vectors[0], np.random.default_rng(0).normal(size=(40, 2))
+    np.savez("v.npz", files=files, vectors=noise)
+    rows = [
+        row.format(file=file, label=n // 10 * 9, vector="{},{}".format(*noise[n]))
+        for n, file in enumerate(files)
+    ]
+    Path("v.csv").write_text("\n".join([header, *rows]))
+    clean, labelled = (from_file(hmmface, "embeddings", file) for file in ("v.npz", "v.csv"))
+    if header in ("", "file,a,b,y"):
+        assert labelled.status == 2 and "its person's label" in labelled.err
+    else:
+        assert labelled.json["accuracy"] == clean.json["accuracy"] < 0.5
 
 
 def test_faulty_vectors_are_named(hmmface, vectors):

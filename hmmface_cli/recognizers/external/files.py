@@ -22,10 +22,14 @@ from hmmface_cli.core.errors import InputError, naming
 from hmmface_cli.core.files import read_file
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.datasets.names import ImageNames
-from hmmface_cli.io.tables import FILE_HEADINGS, Row, read_rows
+from hmmface_cli.io.tables import FILE_HEADINGS, PERSON_HEADINGS, ROLE_HEADINGS, Row, read_rows
 from hmmface_cli.recognizers.external.embedding import NearestVector, VectorsConfig
 from hmmface_cli.recognizers.recognizer import Recognizer, recognizer
 from hmmface_cli.recognizers.samples import Samples
+
+TITLE_ROWS = 20
+_NO_VECTOR = {"", "unnamed0", "index", *FILE_HEADINGS, *PERSON_HEADINGS, *ROLE_HEADINGS}
+"""The headings of columns that are no part of a vector. The first two are pandas's row numbers."""
 
 _NUMBER = re.compile(r"[-+]?([\d.,]+(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
 
@@ -55,12 +59,9 @@ class Embeddings(NearestVector):
     def inputs(self, dataset: Dataset) -> Sequence[Any]:
         path = self.config.file
         is_archive = path.suffix.lower() == ".npz"
-        table = (
-            _from_archive(path)
-            if is_archive
-            else _from_rows(path, _below_header(read_rows(path)), 1)
-        )
+        table = _from_archive(path) if is_archive else _from_rows(path, _vector_rows(path), 1)
         rows = _row_of_each_image(path, table, dataset)
+        _check_unlabelled(path, table.values, rows[rows >= 0], dataset.labels[rows >= 0])
         return [
             table.values[row] if row >= 0 else _no_row(path, file)
             for row, file in zip(rows.tolist(), dataset.files, strict=True)
@@ -159,12 +160,47 @@ def _from_archive(path: Path) -> Table:
     return _finite(path, list(map(os.fsdecode, files.tolist())), vectors.reshape(len(files), -1))
 
 
+def _vector_rows(path: Path) -> list[Row]:
+    """Return rows of a name and its vector, without the other columns that a header names."""
+    rows = read_rows(path)
+    for index, (_, header) in enumerate(rows[:TITLE_ROWS]):
+        words = list(map(_word, header))
+        if len(words) > 1 and set(words) & {*FILE_HEADINGS, *PERSON_HEADINGS}:
+            name = next((words.index(word) for word in FILE_HEADINGS if word in words), 0)
+            others = {name, *(n for n, word in enumerate(words) if word in _NO_VECTOR)}
+            return [
+                Row(
+                    line,
+                    [*cells[name : name + 1], *(c for n, c in enumerate(cells) if n not in others)],
+                )
+                for line, cells in rows[index + 1 :]
+                if len(cells) > name
+            ]
+    return _below_header(rows)
+
+
+def _check_unlabelled(path: Path, vectors: Floats, rows: Integers, labels: Integers) -> None:
+    """Refuse vectors that begin or end with their person's number, which gives the answer away."""
+    people = len(np.unique(labels))
+    for place, column in (("first", vectors[rows, 0]), ("last", vectors[rows, -1])):
+        pairs = np.unique(np.column_stack([labels, column]), axis=0)
+        if 2 < people == len(pairs) == len(np.unique(column)) <= len(rows) / 2:
+            raise InputError(
+                f"{path}: the {place} number of each vector is its person's label;"
+                " remove that column, or head it person"
+            )
+
+
+def _word(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading.lower())
+
+
 def _below_header(rows: list[Row]) -> list[Row]:
     """Drop a title and a header, whose headings may be numbers."""
 
     def is_header(row: Row) -> bool:
         name, *cells = row.cells
-        is_heading = re.sub(r"[\W_]", "", name.lower()) in ("", "probe", "name", *FILE_HEADINGS)
+        is_heading = _word(name) in ("", "probe", "name", *FILE_HEADINGS)
         return is_heading or not cells or not _NUMBER.fullmatch(cells[-1])
 
     return list(dropwhile(is_header, rows))
