@@ -25,7 +25,7 @@ Database = Annotated[
     Option(
         "--db",
         metavar="DB",
-        help="orl, yale, yale-original, yale-b, cuhk, demo, or a folder, archive, CSV or .mat.",
+        help="A name from `hmmface data list`, or a folder, archive, CSV or .mat.",
     ),
 ]
 ConfigName = Annotated[

@@ -141,7 +141,7 @@ def parse_box(text: str) -> Rectangle:
 def _tracked(
     source: str, stem: Path | None, track: Callable[[Image], FoundT]
 ) -> Iterator[tuple[str, int, FoundT]]:
-    """The file, number and finding of each frame of a clip, a folder or one image."""
+    """Yield the file, number and finding of each frame of a clip, a folder or one image."""
     files = image_files([source]) if Path(source).is_dir() else []
     frames = still_frames(files) if files else read_frames(source)
     findings: Iterator[tuple[Frame, FoundT]] = ((each, track(each.image)) for each in frames)

@@ -32,7 +32,7 @@ MAP_RANGE = 12
 
 
 def overlay(image: Image, found: Sequence[Found], *, step: float = 1) -> PIL.Image.Image:
-    """The image, `step` times smaller, with its contours."""
+    """Return the image, `step` times smaller, with its contours."""
     picture = shrunk(image, step).convert("RGB")
     scale = picture.width / image.shape[1], picture.height / image.shape[0]
     for each in found:
@@ -53,12 +53,12 @@ def mask(
 
 
 def close_up(image: Image, found: Found | None, width: int, caption: str) -> PIL.Image.Image:
-    """The contours and their surroundings, under a caption."""
+    """Return the contours and their surroundings, under a caption."""
     return _captioned(_traced(_surroundings(image, found, width), found), caption)
 
 
 def probability_maps(image: Image, found: Found) -> PIL.Image.Image:
-    """The four panels of the paper's Figure 4. Dark means probable."""
+    """Return the four panels of the paper's Figure 4. Dark means probable."""
     view = _surroundings(image, found, PANEL_WIDTH)
     densities = Scorer(*found.regions)(in_space(view.rgb, found.colour_space))
     inside, outside = 255 * ((densities.max() - densities) / MAP_RANGE).clip(0, 1)

@@ -68,12 +68,12 @@ class Results:
         file.write("\n  ]\n}\n")
 
     def sheet(self) -> Table:
-        """Every field of every record, to be written once."""
+        """Return every field of every record, to be written once."""
         columns = list(map(Column, next(self._records())))
         return Table("results", "", columns, (list(record.values()) for record in self._records()))
 
     def table(self) -> Table:
-        """The first records, for reading."""
+        """Return the first records, for reading."""
         records = list(islice(self._records(), MOST_SHOWN))
         columns = {"file": Column("File")} if self._subject == "head" else {}
         if any(record["frame"] is not None for record in records):
@@ -112,7 +112,7 @@ _FRAMES = "[0-9]" * 6 + "*.png"
 
 
 def stems(sources: Sequence[str]) -> list[str]:
-    """A distinct beginning for the names of each source's pictures."""
+    """Return a distinct beginning for the names of each source's pictures."""
     names, taken = [], set()
     for position, source in enumerate(sources, 1):
         name = _bare_name(source)[:LONGEST_STEM].lstrip(".") or "image"

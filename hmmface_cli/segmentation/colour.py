@@ -15,7 +15,7 @@ _LAB = 2.55 * np.array([[0, 116, 0], [500, -500, 0], [0, 200, -200]], np.float32
 
 
 def chromaticity(rgb: Floats) -> Floats:
-    """The shares of red and green, which shading leaves alone. Black counts as grey."""
+    """Return the shares of red and green, which shading leaves alone. Black counts as grey."""
     lifted = rgb + 2
     shares: Floats = 400 * lifted[..., :2] / (lifted @ np.ones((3, 1), np.float32))
     return shares
@@ -63,5 +63,5 @@ def lip_likeness(rgb: Floats) -> Floats:
 
 
 def is_grey(rgb: Floats) -> bool:
-    """Whether colour tells no pixel from another."""
+    """Return whether colour tells no pixel from another."""
     return bool((_YCBCR[1:] @ rgb.reshape(-1, 3).T).std(axis=1).max() < 0.7)

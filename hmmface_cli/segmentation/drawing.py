@@ -37,7 +37,7 @@ class Mouth(NamedTuple):
 
 
 def in_pixels(parameters: Floats, x: float, y: float, radius: float) -> Floats:
-    """A template's parameters in a picture whose face has this centre and half-width."""
+    """Return a template's parameters in a picture whose face has this centre and half-width."""
     eyes = y - FACE_CENTRE * radius
     pixels: Floats = parameters * radius + np.array([x, eyes, x, eyes, eyes])
     return pixels
@@ -76,7 +76,7 @@ def draw_head(
     mouth: Mouth | None = None,
     unruly: bool = False,
 ) -> Floats:
-    """A head and shoulders, whose face has its centre at (x, y) and half-width `radius`.
+    """Return a head and shoulders, whose face has its centre at (x, y) and half-width `radius`.
 
     `seed` chooses the person. An `unruly` one is also turned, tilted, harshly lit, and may have
     a beard or glasses.
@@ -177,7 +177,7 @@ def draw_head(
 
 
 def photograph(canvas: Floats, seed: int = 0, noise: float = 2) -> Image:
-    """A drawing as a camera would record it."""
+    """Return a drawing as a camera would record it."""
     grain = np.random.default_rng(seed).normal(0, noise, canvas.shape)
     levels: Image = np.clip(canvas + grain, 0, 255).round().astype(np.uint8)
     return levels

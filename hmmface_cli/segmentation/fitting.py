@@ -140,7 +140,7 @@ def fit_template(
 
 
 def _kept_apart(template: Shape, regions: Regions, pixels: Floats) -> tuple[Shape, Regions]:
-    """The remedy that the paper's section 3 asks for.
+    """Return the remedy that the paper's section 3 asks for.
 
     A template that holds much background learns the background's density, and then nothing steers
     it. So it begins again from the part of it that is least like the background.

@@ -43,12 +43,12 @@ LIKELIEST = 2.0
 
 
 def skin_ratios(rgb: Floats) -> Floats:
-    """(rows, columns): the log-likelihood ratio of skin to anything else."""
+    """Return (rows, columns): the log-likelihood ratio of skin to anything else."""
     return GENERIC.log_ratios(chromaticity(rgb))
 
 
 def median_start(ratios: Floats) -> Ellipse | None:
-    """An ellipse at the median of the likeliest pixels, well inside their spread."""
+    """Return an ellipse at the median of the likeliest pixels, well inside their spread."""
     rows, columns = np.nonzero(ratios > max(ratios.max() - LIKELIEST, 0))
     if len(rows) < 12:
         return None
@@ -90,7 +90,7 @@ class Head(NamedTuple):
 
 
 def find_head(image: Image, config: HeadConfig = HEAD) -> Head | None:
-    """The most convincing face in a grey or RGB image, if there is one.
+    """Return the most convincing face in a grey or RGB image, if there is one.
 
     >>> from hmmface_cli import load_dataset
     >>> face = load_dataset("demo", people=1).images[0]
@@ -171,7 +171,7 @@ def standing_out(image: Image, head: Head) -> float:
 def _featureless_starts(
     thumbnail: Window, skin: Floats | None, detection: Detection | None, config: HeadConfig
 ) -> Iterator[Ellipse]:
-    """Where a head may be that shows no eyes and mouth, as in profile."""
+    """Yield where a head may be that shows no eyes and mouth, as in profile."""
     if skin is None and detection and detection.score > OVAL:
         yield detection.ellipse
     if skin is not None and config.start != "layout" and (median := median_start(skin)):

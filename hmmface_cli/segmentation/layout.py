@@ -45,7 +45,7 @@ class Pattern(NamedTuple):
         return rows, columns
 
     def scores(self, grey: PIL.Image.Image | Image) -> Floats:
-        """The score with its top left at each cell where it fits."""
+        """Return the score with its top left at each cell where it fits."""
         edges, (rows, columns) = edges_of(grey), self.cells
         shape = max(len(edges) - rows + 1, 0), max(edges.shape[1] - columns + 1, 0)
         scores = np.empty(shape, np.float32)
@@ -90,7 +90,7 @@ class Detection(NamedTuple):
         return Ellipse.around(self.x, self.y, self.radius, FACE_SHAPE * self.radius)
 
     def below(self, radii: float) -> tuple[float, float]:
-        """The point so far from the centre towards the chin."""
+        """Return the point so far from the centre towards the chin."""
         distance = radii * self.radius
         return self.x - distance * sin(self.tilt), self.y + distance * cos(self.tilt)
 
@@ -104,7 +104,7 @@ class Pyramid:
             self.levels.append(self.levels[-1].reduce(2))
 
     def scaled(self, step: float) -> PIL.Image.Image:
-        """The whole picture with pixels `step` wide, to the last whole pixel."""
+        """Return the whole picture with pixels `step` wide, to the last whole pixel."""
         level, factor = self._level(step)
         step /= factor
         width, height = (max(int(side / step), 1) for side in level.size)
@@ -112,7 +112,7 @@ class Pyramid:
         return level.resize((width, height), Resampling.BILINEAR, box)
 
     def view(self, place: Detection, radius: float, cells: tuple[int, int]) -> PIL.Image.Image:
-        """A patch of `cells` around a face, upright and scaled to `radius`."""
+        """Return a patch of `cells` around a face, upright and scaled to `radius`."""
         step = place.radius / radius
         level, factor = self._level(step * 1.3)
         height, width = (CELL * count for count in cells)
@@ -128,7 +128,7 @@ class Pyramid:
 
 
 def detect(pyramid: Pyramid, smallest: float, largest: float, count: int) -> list[Detection]:
-    """Up to `count` of the most face-like places with a half-width in this range."""
+    """Return up to `count` of the most face-like places with a half-width in this range."""
     distinct: list[Detection] = []
     for new in sorted(_scan(pyramid, smallest, largest), reverse=True):
         if len(distinct) < count and not any(_same(new, old) for old in distinct):
@@ -233,7 +233,7 @@ def convincing_detections(image: Image) -> list[Detection]:
 
 
 def detect_near(image: Image, x: float, y: float, radius: float) -> Detection | None:
-    """A face of about this half-width, within about that distance of where it was."""
+    """Return a face of about this half-width, within about that distance of where it was."""
     part, origin = part_of(image, Rectangle.around(x, y, 2.2 * radius, 2.4 * radius))
     step = max(radius / NEARBY_RADIUS, 1)
     pyramid, in_image = _pyramid(part, step, origin)
@@ -246,7 +246,7 @@ def detect_near(image: Image, x: float, y: float, radius: float) -> Detection | 
 def _pyramid(
     image: Image, step: float, origin: tuple[int, int] = (0, 0)
 ) -> tuple[Pyramid, Callable[[Detection], Detection]]:
-    """A smaller, grey copy to search, and the way back from its coordinates."""
+    """Return a smaller, grey copy to search, and the way back from its coordinates."""
     grey = shrunk(image, step).convert("L")
     across, down = image.shape[1] / grey.width, image.shape[0] / grey.height
 

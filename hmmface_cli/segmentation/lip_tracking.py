@@ -74,7 +74,7 @@ class LipTracker:
         return mouth
 
     def _recover(self, frame: Image, track: "_Track") -> Mouth | None:
-        """The same person's lips if possible. A box rules out looking for another's."""
+        """Return the same person's lips if possible. A box rules out looking for another's."""
         if face := track.face(frame):
             return fit_lips(frame, mouth_box(frame, face), self._config)
         if self._box is None:
@@ -122,7 +122,7 @@ class _Track:
         return self.last
 
     def face(self, frame: Image) -> Detection | None:
-        """The face that the last lips belong to, if it is in sight."""
+        """Return the face that the last lips belong to, if it is in sight."""
         lips = self.last.outer
         radius = self._face_radius or lips.radius_x / MOUTH_WIDTH
         return detect_near(frame, lips.center_x, lips.center_y - MOUTH_DROP * radius, radius)

@@ -162,7 +162,7 @@ LEAST_OPENING = 0.1
 
 
 def opening_regions(rgb: Floats, outer: Lips, config: LipsConfig) -> Regions:
-    """The lips' density, and a guess at the opening's.
+    """Return the lips' density, and a guess at the opening's.
 
     The mouth may be closed so far, so the guess is the lips in deep shadow, and paler teeth.
     """
@@ -187,7 +187,7 @@ def _lip_colours(rgb: Floats, outer: Lips) -> Floats:
 
 
 def inner_contour(ratios: Floats, outer: Lips) -> Lips | None:
-    """The opening in a map of its log-ratios, unless the mouth is closed."""
+    """Return the opening in a map of its log-ratios, unless the mouth is closed."""
     start = outer.grown(0.7, 0.4)
     ratios = np.where(outer.mask(ratios.shape), ratios, -np.inf)
     ratios, held = (ratios - DOUBT).clip(-STRONGEST, STRONGEST), springs(start, INSIDE_LIPS)

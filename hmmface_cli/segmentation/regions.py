@@ -34,7 +34,7 @@ class Regions(NamedTuple):
     outside: Mixtures
 
     def log_ratios(self, pixels: Floats) -> Floats:
-        """(rows, columns): log P(pixel | inside) − log P(pixel | outside)."""
+        """Return (rows, columns): log P(pixel | inside) − log P(pixel | outside)."""
         ratios: Floats = np.subtract(*Scorer(*self)(pixels))
         return ratios
 

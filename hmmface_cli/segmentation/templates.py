@@ -68,13 +68,13 @@ class Template(ABC):
         return type(self)(*(float(value * scale[axis] + shift[axis]) for value, axis in values))
 
     def grown(self, across: float, down: float | None = None) -> Self:
-        """The template enlarged about its centre."""
+        """Return the template enlarged about its centre."""
         down = across if down is None else down
         shift = self.center_x * (1 - across), self.center_y * (1 - down)
         return self.mapped((across, down), shift)
 
     def coverage(self, shape: tuple[int, ...]) -> Floats:
-        """(rows, columns): how much of each pixel is inside."""
+        """Return (rows, columns): how much of each pixel is inside."""
         coverage = np.zeros(shape[:2], np.float32)
         cover(self.parameters, self.profile(), coverage)
         return coverage

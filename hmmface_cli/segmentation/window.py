@@ -30,7 +30,7 @@ class Window(NamedTuple):
 
 
 def window(image: Image, box: Template, step: float) -> Window:
-    """The part of `box` that is in the image, with pixels about `step` times as wide."""
+    """Return the part of `box` that is in the image, with pixels about `step` times as wide."""
     part, origin = part_of(image, box)
     small = shrunk(part, step)
     scale = part.shape[1] / small.width, part.shape[0] / small.height
@@ -39,7 +39,7 @@ def window(image: Image, box: Template, step: float) -> Window:
 
 
 def part_of(image: Image, box: Template) -> tuple[Image, tuple[int, int]]:
-    """The pixels that a box touches, at least one, and the x and y of the first."""
+    """Return the pixels that a box touches, at least one, and the x and y of the first."""
     rows, columns = image.shape[:2]
     left, top = min(max(floor(box.left), 0), columns - 1), min(max(floor(box.top), 0), rows - 1)
     part = image[top : max(ceil(box.bottom), top + 1), left : max(ceil(box.right), left + 1)]
@@ -47,7 +47,7 @@ def part_of(image: Image, box: Template) -> tuple[Image, tuple[int, int]]:
 
 
 def shrunk(image: Image, step: float) -> PIL.Image.Image:
-    """An 8-bit picture with pixels about `step` times as wide."""
+    """Return an 8-bit picture with pixels about `step` times as wide."""
     rows, columns = image.shape[:2]
     skip = max(min(int(step / SAMPLES), rows, columns), 1)
     sample = image[skip // 2 :: skip, skip // 2 :: skip]

@@ -85,7 +85,7 @@ def final_report():
     for box in ("", INNER_FACE):
         print(box or "whole pictures")
         for settings in REPORTED:
-            curves = [result(f"{settings} {box}", way).details.cmc for way in ways]
+            curves = [result(f"{settings} {box}".strip(), way).details.cmc for way in ways]
             rates = [cmc[k - 1] for cmc in curves for k in (1, 5)]
             print_rates(f"`{settings}`", rates, digits=0)
 

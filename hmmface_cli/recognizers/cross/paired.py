@@ -34,7 +34,7 @@ class PatchesConfig(Section):
     step: int = Field(2, ge=1)
 
     def along(self, side: int) -> tuple[int, list[int]]:
-        """The length of the patches on one side of an image, and starts that cover it."""
+        """Return the length of the patches on one side of an image, and starts that cover it."""
         length = min(self.size, side) or side
         return length, [*range(0, side - length, self.step), side - length]
 
@@ -81,7 +81,7 @@ class Patches:
         return images.reshape(len(images), -1).take(self.indices, axis=1).swapaxes(0, 1)
 
     def paste(self, patches: Floats) -> Floats:
-        """The inverse of `cut` for one channel, with the mean where patches overlap."""
+        """Return the inverse of `cut` for one channel, with the mean where patches overlap."""
         coverage = np.bincount(self.indices.ravel()).astype(np.float32)
         sums = np.zeros((len(coverage), patches.shape[1]), np.float32)
         for indices, patch in zip(self.indices, patches, strict=True):
@@ -151,7 +151,7 @@ class Canonical(NamedTuple):
 def canonical_correlation(
     first: Floats, second: Floats, *, regularization: float, components: int
 ) -> Canonical:
-    """The directions in which two views agree best, each with unit regularised scatter."""
+    """Return the directions in which two views agree best, each with unit regularised scatter."""
     one, other = _whitening(first, regularization), _whitening(second, regularization)
     agreement = one.project(first).mT @ other.project(second)
     left, correlations, right = np.linalg.svd(agreement, full_matrices=False)
