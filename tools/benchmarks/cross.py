@@ -13,6 +13,7 @@ from hmmface_cli.config.loading import load_config
 from hmmface_cli.datasets.dataset import Dataset
 from hmmface_cli.datasets.loading import load_dataset
 from hmmface_cli.features.orientations import orientation_histograms
+from hmmface_cli.preprocessing.detection import detect
 from hmmface_cli.preprocessing.faces import with_faces
 from hmmface_cli.preprocessing.resizing import resize
 from hmmface_cli.recognizers.cross.paired import canonical_correlation, eigentransformation
@@ -160,7 +161,22 @@ def scikit_ridge(source, target, regularization):
         Ridge(regularization * len(x) * x.var(axis=0).sum()).fit(x, y)
 
 
+def shape_timing():
+    config = load_config("cross-shape", {"dataset.people": 20})
+    recognizer, pictures = recognizer_for(config), load_dataset("rap3df", config.dataset)
+    faces = with_faces(pictures, config.image)
+    model = recognizer.fit(
+        Samples(recognizer.extract(faces.images), faces.labels, faces.modalities)
+    )
+    seconds = best_seconds(
+        lambda: recognizer.synthesize(model, recognizer.prepare(faces.images[-1:])),
+        lambda: detect(pictures.images[-1]),
+    )
+    report("Shape of one face, learnt from 20 people", *seconds, "YuNet finding that face")
+
+
 def timings():
+    shape_timing()
     cuhk = load_dataset("cuhk")
     cca, views = training_views("cross-cca", cuhk)
     config = cca.config
