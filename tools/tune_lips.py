@@ -34,10 +34,7 @@ def scorer(image, outline):
     cues = Cues.of(view.rgb, view.from_image(start))
     pixels, known = in_space(view.rgb, "log" if image.ndim == 3 else "grey"), {}
 
-    def overlap(tuning, exact=False):
-        """The search compares blurred masks in the window, which is quicker and reads lower."""
-        if exact:
-            return faces.overlap(view.to_image(cues.fit(pixels, tuning, 2)).mask(mask.shape), mask)
+    def overlap(tuning):
         if tuning not in known:
             coverage = cues.fit(pixels, tuning, 2).coverage(pixels.shape)
             shared = np.minimum(coverage, truth).sum()
@@ -72,7 +69,7 @@ def main(data):
         overlaps = []
         for first in range(0, len(imm), 10):  # Each person has ten photos.
             tuning = tuned(IMM_WEIGHT * (own[:first] + own[first + 10 :]) + others)
-            overlaps += [own[n](tuning, exact=True) for n in range(first, first + 10)]
+            overlaps += [own[n](tuning) for n in range(first, first + 10)]
         print("Left out in turn:", np.mean(overlaps).round(3), flush=True)
 
 
