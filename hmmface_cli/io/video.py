@@ -1,7 +1,9 @@
 """Read the frames of a video or an animated picture, one at a time."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -30,6 +32,8 @@ _ANIMATED = ("GIF", "PNG", "WebP", "TIFF", "AVIF")
 _CONTAINERS = (
     "asf,avi,dv,flv,h264,hevc,ivf,m4v,matroska,mov,mpeg,mpegts,mpegvideo,mxf,ogg,yuv4mpegpipe"
 )
+
+_log = logging.getLogger(__name__)
 _OPENING: dict[str, Any] = {"container_options": {"format_whitelist": _CONTAINERS}}
 
 
@@ -51,13 +55,19 @@ def is_clip(path: str) -> bool:
 
 
 def pictures_and_clips(paths: Iterable[str]) -> list[str]:
-    """As `image_files`, with the videos of each folder after its images."""
+    """As `image_files`, with the videos of each folder after its images.
+
+    Without PyAV, the videos of a folder that also has images are passed over.
+    """
     files = []
     for path in paths:
         entries = folder_entries(path) if Path(path).is_dir() else []
         clips = [entry.address for entry in entries if _VIDEO_NAME.fullmatch(entry.parts[-1])]
         if not clips or any(map(is_image, entries)):
             files += image_files(path)
+            if clips and not find_spec("av"):
+                _log.warning("%s: its videos are left out; `pip install av` to read them.", path)
+                continue
         files += sorted(clips, key=natural_order)
     return files
 

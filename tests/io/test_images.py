@@ -1,4 +1,5 @@
 import struct
+import sys
 import zlib
 from fractions import Fraction
 from io import BytesIO
@@ -14,7 +15,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.io.images import decode_picture, load_image, read_image, read_picture
 from hmmface_cli.io.pixels import as_image
-from hmmface_cli.io.video import read_frames
+from hmmface_cli.io.video import pictures_and_clips, read_frames
 from tests.datasets.making import LOSSLESS, LOSSY, encoded, pgm
 
 pillow_heif.register_heif_opener()
@@ -298,3 +299,11 @@ def test_arrays_of_any_type(array):
 def test_arrays_that_are_no_images(array):
     with pytest.raises(InputError):
         as_image(array)
+
+
+def test_without_pyav_the_videos_beside_pictures_are_passed_over(tmp_path, monkeypatch, caplog):
+    monkeypatch.setitem(sys.modules, "av", None)
+    PIL.Image.new("L", (8, 8)).save(tmp_path / "a.png")
+    (tmp_path / "a.MOV").write_bytes(b"a phone's live photograph")
+    assert pictures_and_clips([str(tmp_path)]) == [str(tmp_path / "a.png")]
+    assert "videos are left out" in caplog.text
