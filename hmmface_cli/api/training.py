@@ -21,7 +21,7 @@ from hmmface_cli.core.indices import places_in_runs
 from hmmface_cli.datasets import loading
 from hmmface_cli.datasets.catalogue import database_name
 from hmmface_cli.datasets.dataset import GALLERY, Dataset, Split
-from hmmface_cli.evaluation.background import cached
+from hmmface_cli.evaluation.background import cached, check_apart
 from hmmface_cli.evaluation.splits import single_split, split_text
 from hmmface_cli.gallery.face_model import FaceModel
 from hmmface_cli.gallery.gallery import Background, Gallery
@@ -157,6 +157,8 @@ def train_model(
         gallery = Gallery.train(recognizer, faces, split, closed_set=closed_set, jobs=jobs)
     else:
         split = split._replace(background=split.background[:0])
+        background = _useful_part(background)
+        check_apart(pictures, split.gallery, background, "enrolled")
         fitted = _fitted(recognizer, finder, background, jobs, progress)
         gallery = Gallery.on_background(recognizer, fitted, faces, split.gallery)
 
@@ -219,6 +221,14 @@ def _owners_faces(
     return pictures, replace(pictures, images=[found[image][0].images[0] for image in clear])
 
 
+def _useful_part(background: Dataset) -> Dataset:
+    labels = background.labels
+    if len(labels) <= LARGE_BACKGROUND or np.bincount(labels).max() == 1:
+        return background
+    useful = (np.bincount(labels)[labels] > 1) & (places_in_runs(labels) < IMAGES_EACH)
+    return background.take(np.flatnonzero(useful))
+
+
 def _fitted(
     recognizer: AnyRecognizer,
     finder: FaceFinder,
@@ -227,10 +237,6 @@ def _fitted(
     progress: Progress | None,
 ) -> Background:
     """Fit and calibrate on other people, whose faces are framed as the gallery's are."""
-    labels = background.labels
-    if len(labels) > LARGE_BACKGROUND and np.bincount(labels).max() > 1:
-        useful = (np.bincount(labels)[labels] > 1) & (places_in_runs(labels) < IMAGES_EACH)
-        background = background.take(np.flatnonzero(useful))
 
     def fit() -> Background:
         faces = replace(finder.main_faces(background, jobs, progress), protocol=None)

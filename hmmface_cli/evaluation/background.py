@@ -65,13 +65,13 @@ def fit_images(
     )
 
 
-def check_apart(dataset: Dataset, tested: Integers, background: Dataset) -> None:
-    """Refuse a background that holds a tested photograph, even cropped or saved again."""
+def check_apart(dataset: Dataset, own: Integers, background: Dataset, use: str = "tested") -> None:
+    """Refuse a background that holds one of these images, even cropped or saved again."""
     images = _Joined(dataset.images, background.images)
     groups = duplicate_groups([*dataset.fingerprints, *background.fingerprints], images)
-    if len(seen := tested[np.isin(groups[tested], groups[len(dataset.labels) :])]):
+    if len(seen := own[np.isin(groups[own], groups[len(dataset.labels) :])]):
         raise InputError(
-            f"--background {background.name}: holds {len(seen):,} of the images that are tested,"
+            f"--background {background.name}: holds {len(seen):,} of the images that are {use},"
             f" such as {dataset.files[seen[0]]}; give a database of other people"
         )
 

@@ -120,6 +120,12 @@ def test_a_background_serves_a_gallery_of_other_people(orl, tmp_path, monkeypatc
     assert len(model.gallery.faces.people) == 12 and len(list(tmp_path.rglob("*.zip"))) == 1
 
 
+def test_a_background_that_holds_the_gallery_is_refused():
+    """Its other pictures would pass for unseen, and `forget` could not remove its people."""
+    with pytest.raises(InputError, match="holds 12 of the images that are enrolled"):
+        train(faces(6, 4), "eigenfaces", split="first:2", background=faces(6, 4))
+
+
 def test_calibration_learns_nothing_from_probes():
     dataset = faces(6, 4)
     blanked = [image * (index % 4 < 2) for index, image in enumerate(dataset.images)]
