@@ -165,7 +165,7 @@ def test_vectors_from_a_file_score_as_the_same_plugin_does(hmmface, vectors):
 @pytest.mark.parametrize(
     ("header", "row"),
     [
-        ("file,label,a,b", "{file},{label},{vector}"),
+        ("file,label,a,b\n-,-,mm,mm", "{file},{label},{vector}"),
         ("a,b,Person,Image", "{vector},p{label},{file}"),
         (",file,0,1,split", "{label},{file},{vector},train"),
         (",class,0,1", "{file},{label},{vector}"),

@@ -168,7 +168,7 @@ def _vector_rows(path: Path) -> list[Row]:
         if len(words) > 1 and set(words) & {*FILE_HEADINGS, *PERSON_HEADINGS}:
             name = next((words.index(word) for word in FILE_HEADINGS if word in words), 0)
             others = {name, *(n for n, word in enumerate(words) if word in _NO_VECTOR)}
-            return [
+            rows = [
                 Row(
                     line,
                     [*cells[name : name + 1], *(c for n, c in enumerate(cells) if n not in others)],
@@ -176,6 +176,7 @@ def _vector_rows(path: Path) -> list[Row]:
                 for line, cells in rows[index + 1 :]
                 if len(cells) > name
             ]
+            break
     return _below_header(rows)
 
 
