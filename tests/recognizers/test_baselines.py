@@ -8,11 +8,17 @@ from hmmface_cli.config.loading import load_config
 from hmmface_cli.core.errors import InputError
 from hmmface_cli.evaluation.splits import make_splits
 from hmmface_cli.kernels.distances import chi_square_distances, nearest_tuple_distances
+from hmmface_cli.preprocessing.preparation import prepare
 from hmmface_cli.recognizers import eigenfaces
 from hmmface_cli.recognizers.lbph import binary_patterns, in_cells
 from tests.recognizers.bench import Bench, dataset_of
-from tools.benchmarks.baselines import METHODS, PEERS, as_bytes, rates
 
+METHODS = ["nearest-pixel", "eigenfaces", "fisherfaces", "lbph", "n-tuple", "hog", "fusion"]
+PEERS = {
+    "eigenfaces": cv2.face.EigenFaceRecognizer_create,
+    "fisherfaces": cv2.face.FisherFaceRecognizer_create,
+    "lbph": cv2.face.LBPHFaceRecognizer_create,
+}
 SEEDS = st.integers(0, 2**32 - 1)
 
 
@@ -28,9 +34,13 @@ def noisy_copies(people, each, side=16):
 
 @pytest.mark.parametrize("method", PEERS)
 def test_rates_are_those_of_opencv(orl, method):
-    config = load_config(method)
-    dataset = as_bytes(orl, config)
-    ours, theirs = rates(config, dataset, [make_splits("first:5", dataset)[0]])
+    pixels = prepare(orl.images, load_config(method).image).round().astype(np.uint8)
+    bench, split = Bench(method, dataset_of(pixels, orl.labels)), make_splits("first:5", orl)[0]
+    ours = 100 * bench.rate(bench.train(split.gallery), split.probes)
+    peer = PEERS[method]()
+    peer.train(list(pixels[split.gallery]), orl.labels[split.gallery].astype(np.int32))
+    answers = [peer.predict(probe)[0] for probe in pixels[split.probes]]
+    theirs = 100 * np.mean(answers == orl.labels[split.probes])
     assert theirs > 75
     assert abs(ours - theirs) <= 1.5 + 1e-9
 

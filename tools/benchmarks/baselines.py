@@ -15,7 +15,7 @@ from hmmface_cli.recognizers.feature_cache import FeatureCache
 from hmmface_cli.recognizers.model import train
 from hmmface_cli.recognizers.recognizer import recognizer_for
 from tools.benchmarks.tables import print_rates, print_row, result
-from tools.benchmarks.timing import best_seconds, report
+from tools.benchmarks.timing import best_seconds, report, write_table
 
 METHODS = ["nearest-pixel", "eigenfaces", "fisherfaces", "lbph", "n-tuple", "hog", "fusion"]
 DATABASES = ["orl", "yale", "yale-original", "yale-b"]
@@ -73,7 +73,7 @@ def opencv_table():
 
 
 def timings():
-    """On the same pixels, training and scoring together."""
+    """Training on images 1 to 5 and scoring the rest, on the same pixels; rates in brackets."""
     for name in ("orl", "yale"):
         original = load_dataset(name)
         for method in PEERS:
@@ -82,11 +82,14 @@ def timings():
             split = make_splits("first:5", dataset)[0]
             works = [partial(run, config, dataset, split) for run in (our_answers, opencv_answers)]
             ours, theirs = rates(config, dataset, [split])
-            case = f"`{method}`, {name}, train and score ({ours:.1f}%)"
+            case = f"`{method}`, {name} ({ours:.1f}%)"
             report(case, *best_seconds(*works, rounds=3), f"OpenCV `cv2.face` ({theirs:.1f}%)")
 
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
     tables = {"rates": rate_table, "opencv": opencv_table}
-    (tables[sys.argv[1]] if sys.argv[1:] else timings)()
+    if sys.argv[1:]:
+        tables[sys.argv[1]]()
+    else:
+        write_table("baselines", timings)

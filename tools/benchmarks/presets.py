@@ -1,16 +1,26 @@
 """Every preset through the Python API, beside OpenCV's default LBPH on the same images.
 
-Name parts to run only those: split, probe, inputs.
+Name parts to run only those: orl, inputs.
 """
 
 import sys
+from functools import partial
 
 import cv2
 import numpy as np
 
 import hmmface_cli as hmmface
 from hmmface_cli.config.presets import presets
-from tools.benchmarks.timing import best_seconds, report, seconds
+from tools.benchmarks.tables import print_row
+from tools.benchmarks.timing import (
+    COLUMNS,
+    beside_peer,
+    best_seconds,
+    report,
+    seconds,
+    shown,
+    write_table,
+)
 
 PEER = "OpenCV LBPH"
 
@@ -34,27 +44,25 @@ def ours(preset, gallery, labels):
     return hmmface.FaceClassifier(preset).fit(gallery, labels).predict
 
 
-def ordinary_presets():
-    return [preset for preset in presets() if not preset.startswith("cross-")]
+def whole_split(method, gallery, labels, probes):
+    return method(gallery, labels)(probes)
 
 
-def one_split():
-    *training, probes = halves(hmmface.load_dataset("orl"))
-    for preset in ordinary_presets():
-        times = best_seconds(
-            lambda preset=preset: ours(preset, *training)(probes),
-            lambda: opencv(*training)(probes),
-            rounds=3,
-        )
-        report(f"`{preset}`", *times, PEER)
-
-
-def one_probe():
-    *training, probes = halves(hmmface.load_dataset("orl"))
-    peer = opencv(*training)
-    for preset in ordinary_presets():
-        works = [lambda own=own: own(probes[:1]) for own in (ours(preset, *training), peer)]
-        report(f"`{preset}`", *best_seconds(*works, rounds=20), PEER)
+def each_preset():
+    """`FaceClassifier` on ORL, with images 1 to 5 for training, beside OpenCV's default LBPH."""
+    gallery, labels, probes = halves(hmmface.load_dataset("orl"))
+    # The others are made for two modalities, or for a large background.
+    names = [name for name in presets() if not name.startswith(("cross-", "wild"))]
+    methods = [opencv, *(partial(ours, name) for name in names)]
+    peer_split, *splits = best_seconds(
+        *(partial(whole_split, method, gallery, labels, probes) for method in methods), rounds=3
+    )
+    peer = partial(opencv(gallery, labels), probes[:1])
+    print_row(PEER, shown(peer_split), "", shown(*best_seconds(peer, rounds=20)), "")
+    for name, split in zip(names, splits, strict=True):
+        one = best_seconds(partial(ours(name, gallery, labels), probes[:1]), peer, rounds=20)
+        cells = shown(split), beside_peer(split, peer_split), shown(one[0]), beside_peer(*one)
+        print_row(f"`{name}`", *cells)
 
 
 def resized(images, side):
@@ -62,22 +70,26 @@ def resized(images, side):
 
 
 def unusual_inputs():
-    gallery, labels, probes = halves(hmmface.load_dataset("demo", people=2000))
+    """`FaceClassifier`, trained and tested on drawn faces."""
+    gallery, labels, probes = halves(hmmface.load_dataset("demo", people=500))
     cases = {
         "3 people, 15 probes": (gallery[:15], labels[:15], probes[:15]),
         "40 people of 32×32": (resized(gallery[:200], 32), labels[:200], resized(probes[:200], 32)),
-        "40 people, 10,000 probes": (gallery[:200], labels[:200], probes),
-        "2,000 people, 200 probes": (gallery, labels, probes[:200]),
+        "40 people, 2,000 probes": (gallery[:200], labels[:200], probes[:2000]),
+        "500 people, 100 probes": (gallery, labels, probes[:100]),
     }
-    for case, (*training, asked) in cases.items():
-        peer = seconds(lambda: opencv(*training)(asked))  # noqa: B023
+    for case, inputs in cases.items():
+        peer = seconds(partial(whole_split, opencv, *inputs))
         for preset in ("paper", "best"):
-            (spent,) = best_seconds(lambda: ours(preset, *training)(asked), rounds=1)  # noqa: B023
+            (spent,) = best_seconds(partial(whole_split, partial(ours, preset), *inputs), rounds=1)
             report(f"`{preset}`: {case}", spent, peer, PEER)
 
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    parts = {"split": one_split, "probe": one_probe, "inputs": unusual_inputs}
-    for name in sys.argv[1:] or parts:
-        parts[name]()
+    parts = {
+        "orl": (each_preset, ("Preset", "Train and test", "Ratio", "One probe", "Ratio")),
+        "inputs": (unusual_inputs, COLUMNS),
+    }
+    for part in sys.argv[1:] or parts:
+        write_table(f"presets {part}", *parts[part])

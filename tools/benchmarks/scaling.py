@@ -1,11 +1,10 @@
-"""Time and memory on `demo` at 40, 400 and 4,000 people of ten images each.
+"""Time and memory on `demo` at 20, 200 and 2,000 people.
 
 Each row comes from processes of its own, on one thread. Times are CPU times, and training includes
-calibration. Presets may be given as arguments.
+calibration.
 """
 
 import resource
-import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -13,11 +12,25 @@ from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
+
 import hmmface_cli as hmmface
+from tools.benchmarks.tables import print_row
+from tools.benchmarks.timing import rounded, shown, write_table
 
 PRESETS = ("paper", "best")
-SIZES = (40, 400, 4000)
-IMAGES = 10
+SIZES = (20, 200, 2000)
+IMAGES = 5
+COLUMNS = (
+    "Preset",
+    "People",
+    "Training",
+    "Its peak",
+    "File",
+    "One probe",
+    "Each of 100",
+    "Their peak",
+)
 
 
 def seconds(work):
@@ -49,31 +62,30 @@ def recognition(path):
     return alone, seconds(lambda: model.identify(probes))[0] / len(probes), peak_megabytes()
 
 
+def one_thread():
+    threadpool_limits(1)
+
+
 def in_new_process(work, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+    with ProcessPoolExecutor(1, get_context("spawn"), one_thread) as pool:
         return pool.submit(work, *arguments).result()
 
 
-def main(presets):
-    print(
-        "| Preset | People | Training | For each image | Peak memory | File "
-        "| One probe | Each of 200 probes | Peak memory |\n|---|" + "--:|" * 8
-    )
+def rows():
+    """Processor time and peak memory on `demo`, with five images of each person."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "scaling.hmmface")
-        for preset in presets:
+        for preset in PRESETS:
             in_new_process(load_kernels, preset)  # A first compilation would count as memory.
-        for preset, people in product(presets, SIZES):
+        for preset, people in product(PRESETS, SIZES):
             spent, peak = in_new_process(training, preset, people, path)
             alone, each, probing_peak = in_new_process(recognition, path)
-            print(
-                f"| `{preset}` | {people:,} | {spent:.2f} s"
-                f" | {1e3 * spent / people / IMAGES:.2f} ms | {peak:,.0f} MB"
-                f" | {path.stat().st_size / 1e6:.1f} MB | {1e3 * alone:.2f} ms"
-                f" | {1e3 * each:.2f} ms | {probing_peak:,.0f} MB |",
-                flush=True,
+            peak, size, probing_peak = (
+                f"{rounded(value)} MB" for value in (peak, path.stat().st_size / 1e6, probing_peak)
             )
+            cells = shown(spent), peak, size, shown(alone), shown(each), probing_peak
+            print_row(f"`{preset}`", f"{people:,}", *cells)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or PRESETS)
+    write_table("scaling", rows, COLUMNS)
