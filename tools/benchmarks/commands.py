@@ -84,7 +84,7 @@ def beside_empty_plots(line, pictures):
 def evaluating():
     """Whole processes that evaluate."""
     peer = python(HERE / "hmmlearn_script.py", next(locate("orl").glob("*.zip")))
-    times = best_seconds(hmmface("eval --db orl -j 1"), peer, rounds=1)
+    times = best_seconds(hmmface("eval --db orl -j 1"), peer, rounds=2)
     report("`eval --db orl`", *times, "an hmmlearn script")
     times = best_seconds(hmmface("--help"), python("-c", "import typer, rich.console"))
     report("`--help`", *times, "importing Typer and Rich", floor=True)

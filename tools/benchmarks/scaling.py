@@ -1,4 +1,4 @@
-"""Time and memory on `demo` at 20, 200 and 2,000 people.
+"""Time and memory on `demo` at 10, 100 and 1,000 people.
 
 Each row comes from processes of its own, on one thread. Times are CPU times, and training includes
 calibration.
@@ -19,7 +19,7 @@ from tools.benchmarks.tables import print_row
 from tools.benchmarks.timing import rounded, shown, write_table
 
 PRESETS = ("paper", "best")
-SIZES = (20, 200, 2000)
+SIZES = (10, 100, 1000)
 IMAGES = 5
 COLUMNS = (
     "Preset",
