@@ -1,4 +1,4 @@
-"""The tables of recognition rates in docs/best.md: `rates`, `yale`, `degraded`, `ingredients`."""
+"""The tables of recognition rates in docs/best.md: `rates`, `degraded`, `ingredients`."""
 
 import sys
 from functools import cache, partial
@@ -45,17 +45,9 @@ print_exactly = partial(print_rates, digits=2)
 
 
 def rates():
-    for name in ("orl", "yale-original", "yale-b"):
+    for name in ("orl", "yale", "yale-original", "yale-b"):
         results = [best(database(name), images) for images in (1, 2, 5)]
         print_exactly(f"`{name}`", [each.accuracy for each in results])
-        if any(each.twins for each in results):
-            print_exactly("without twins", [each.accuracy_without_twins for each in results])
-
-
-def yale():
-    for images in range(1, 11):
-        found = best(database("yale"), images)
-        print_exactly(images, [found.accuracy, found.accuracy_without_twins])
 
 
 def degraded():
@@ -111,6 +103,6 @@ def ingredients():
 
 
 if __name__ == "__main__":
-    tables = {"rates": rates, "yale": yale, "degraded": degraded, "ingredients": ingredients}
+    tables = {"rates": rates, "degraded": degraded, "ingredients": ingredients}
     for name in sys.argv[1:] or tables:
         tables[name]()
