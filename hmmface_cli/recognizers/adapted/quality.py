@@ -12,7 +12,7 @@ from hmmface_cli.recognizers.adapted.alignment import Aligned
 from hmmface_cli.recognizers.adapted.metric import trust
 from hmmface_cli.recognizers.adapted.settings import AdaptedConfig
 
-BLURRED, NOISY = (0.3, 0.7), (1.9, 1.2)
+BLURRED, NOISY = (0.3, 0.5), (1.9, 1.2)
 """A wavelength's contrast, as a multiple of the usual: where it counts for nothing, and in full."""
 
 HARSH_PROBE, HARSH_BACKGROUND = (0.4, 1.0), (0.35, 0.6)

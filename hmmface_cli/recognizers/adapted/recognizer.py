@@ -39,7 +39,7 @@ from hmmface_cli.recognizers.recognizer import (
 )
 from hmmface_cli.recognizers.samples import Samples, at_most
 
-STIFFENING = 0.4
+STIFFENING = 0.7
 """Shadows mislead the path, so under harsh light this share of each state is an equal cell."""
 
 MAX_BACKGROUND = 1024
