@@ -31,7 +31,8 @@ from hmmface_cli.recognizers.recognizer import AnyRecognizer, recognizer_for
 APPEARANCE_SAMPLE = 500
 FAMILIAR, FOREIGN = 1.1, 1.55
 """The novelty from which a newcomer's floor rises, and that at which no floor is enough."""
-MOST_SHADING = 0.8
+LEAST_SHADING, MOST_SHADING = 0.58, 0.8
+"""The weight of shading in novelty."""
 STEEPNESS = 2
 BEYOND_JUDGING = 1.4
 """A probe is nobody if it is so novel that a newcomer's floor would have this share."""
@@ -211,7 +212,9 @@ class Gallery:
     def _compared(self, faces: Sequence[Image]) -> tuple[Booleans, Floats]:
         """Shading misleads a weak method, which is one whose floors need a high share."""
         assert self.appearance is not None
-        return self.appearance.compare(faces, np.fmin(self._share(1), MOST_SHADING))
+        return self.appearance.compare(
+            faces, np.fmin(np.maximum(self._share(1), LEAST_SHADING), MOST_SHADING)
+        )
 
     def _share(self, novelty: Any) -> Any:
         """Return the share of its floor that a person with such novel faces would need."""

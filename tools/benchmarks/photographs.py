@@ -1,6 +1,6 @@
 """`train` and `identify`, with no options, on IMM's heads pasted into drawn scenes.
 
-    python -m tools.benchmarks.photographs rates|speed
+    python -m tools.benchmarks.photographs rates|background|speed
 
 Heads are 90 to 900 pixels wide and tilted by up to 25°, in JPEGs of up to 12 megapixels. Each
 person is trained in a scene of their own, and then met in other people's.
@@ -80,20 +80,20 @@ def photograph(random, path, heads, room, size=None):
     return path
 
 
-def family(random, folder, people, each):
+def family(random, folder, people, each, **options):
     for person in people:
         for number in range(each):
             photograph(random, folder / f"{person}/{number}.jpg", [(person, number)], room=person)
-    return hmmface.train(folder)
+    return hmmface.train(folder, **options)
 
 
-def rates(folder):
-    for size, each in [(4, 5), (3, 4), (1, 4)]:
+def rates(folder, sizes=((4, 5), (3, 4), (1, 4)), **options):
+    for size, each in sizes:
         outcomes = defaultdict(list)
         for seed in range(DRAWS):
             random = np.random.default_rng(seed)
             known = random.permutation(6)[:size].tolist()
-            model = family(random, folder / f"{size}-{seed}", known, each)
+            model = family(random, folder / f"{size}-{seed}", known, each, **options)
             for number in range(each, 10):
                 order = random.permutation(6).tolist()
                 for group in [*([person] for person in order), order[:3], order[3:]]:
@@ -115,6 +115,29 @@ def rates(folder):
             f"{size} × {each}:",
             *(f"{key} {np.mean(outcomes[key]):.1%};" for key in sorted(outcomes)),
         )
+
+
+def background(folder):
+    """A family of three on LFW's people, and then newcomers from other cameras."""
+    options = {"config": "wild", "background": "lfw"}
+    rates(folder, [(3, 4)], **options)
+    model = family(np.random.default_rng(0), folder / "family", range(3), 4, **options)
+    for name in ("orl", "yale"):
+        dataset, grown = hmmface.load_dataset(name, people=15), model
+        people = [dataset.take(np.flatnonzero(dataset.labels == n)).images for n in range(15)]
+        for count, own in enumerate(people[:8], 1):
+            grown = grown.enroll(f"new {count}", own[:5])
+            if count in (1, 3, 8):
+                strangers = grown.identify([image for own in people[8:] for image in own])
+                print(
+                    f"{count} of {name}: strangers named {np.mean([bool(m.person) for m in strangers]):.1%}"
+                )
+        right = [
+            m.person == f"new {n}"
+            for n, own in enumerate(people[:8], 1)
+            for m in grown.identify(own[5:])
+        ]
+        print(f"{name}: known named {np.mean(right):.1%}")
 
 
 def speed(folder):
@@ -146,4 +169,4 @@ def speed(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        {"rates": rates, "speed": speed}[sys.argv[1]](Path(temporary))
+        {"rates": rates, "background": background, "speed": speed}[sys.argv[1]](Path(temporary))
