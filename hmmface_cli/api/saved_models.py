@@ -49,8 +49,8 @@ def _evaluation(
     split, seed, jobs = session.split, session.seed, session.workers.jobs
     if split is None and dataset.modalities is not None:
         split = OWN
-    learnt, gallery = model.has_seen(dataset), model.gallery.model
-    dataset = model.finder.main_faces(dataset, jobs)
+    pictures, dataset = dataset, model.finder.main_faces(dataset, jobs)
+    learnt, gallery = model.has_seen(pictures, dataset), model.gallery.model
     probes = np.arange(len(learnt)) if split is None else single_split(split, dataset, seed).probes
     probes = probes[~learnt[probes]]
     enrolled = columns_of(gallery, dataset)[probes] >= 0

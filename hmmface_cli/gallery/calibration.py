@@ -127,13 +127,17 @@ def _from_held_out_people(
         return scores[others & ~new], scores[others & new], own, moved
 
     trained, newcomers, own, moved = concatenate(list(parallel_map(fold_scores, folds, at_once)))
-    shift = model.score(drawn).mean() - moved.mean() if drawn else 0
+    unmoved = model.score(drawn).ravel() if drawn else None
+    shift = 0 if unmoved is None else unmoved.mean() - moved.mean()
     strangers, by_label = np.unique(folds), np.full(len(dataset.people), np.nan)
     by_label[np.concatenate(folds)] = own + shift
     curve = tail_curve(trained, len(_among(dataset, probes, strangers)), len(strangers))
     # Large folds overstate how much the method's not knowing a person raises their scores.
     excess = (_carried_over(curve, trained, newcomers) - curve) * count / FOLDS
-    return curve + shift, curve + shift + excess, by_label
+    curve = curve + shift
+    if unmoved is not None and len(people) < TAIL_PEOPLE:  # Real strangers score no lower.
+        curve = np.maximum(curve, tail_curve(unmoved, DRAWN_STRANGERS, people=TAIL_PEOPLE - 1))
+    return curve, curve + excess, by_label
 
 
 def _from_drawn_strangers(

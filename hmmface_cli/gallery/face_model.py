@@ -290,12 +290,18 @@ class FaceModel:
             return self.finder.in_clip(read_frames(image))
         return self.finder.in_picture(partial(load_picture, image, index), modality)
 
-    def has_seen(self, pictures: Dataset) -> Booleans:
-        """Return which pictures the model has learnt from, even if they were saved again since."""
+    def has_seen(self, pictures: Dataset, faces: Dataset) -> Booleans:
+        """Return which pictures the model has learnt from, even if they were saved again since.
+
+        `faces` holds their main faces. Two pictures from a fixed camera differ only in those.
+        """
         seen = np.isin(pictures.digests, list(self.digests))
         if not self.digests.issubset(pictures.digests):
             seen |= np.isin(pictures.digests_as_arrays, list(self.digests))
-            seen |= are_copies(pictures.images, self.thumbnails.values())
+            copies = np.flatnonzero(are_copies(pictures.images, self.thumbnails.values()))
+            if faces is not pictures and self.gallery.faces:
+                copies = copies[self.gallery.faces.hold(faces.take(copies).images)]
+            seen[copies] = True
         return seen
 
     def _faces_in_batches(

@@ -9,13 +9,16 @@ from numpy.typing import NDArray
 
 from hmmface_cli.core.arrays import Booleans, Image, Integers, stored, take
 from hmmface_cli.datasets.dataset import Dataset, Split
-from hmmface_cli.datasets.duplicates import duplicate_groups, fingerprint
+from hmmface_cli.datasets.duplicates import duplicate_groups, edges, fingerprint
 from hmmface_cli.io.pixels import to_grey
 from hmmface_cli.preprocessing.resizing import resize
 from hmmface_cli.recognizers.recognizer import AnyRecognizer
 
 BACKGROUND, GALLERY = 1, 2
 """The roles of a face in training. One that was enrolled later has neither."""
+
+SAME_FACE = 0.85
+"""The least correlation of two crops from copies of one picture."""
 
 SMALL = 128
 """A face with no longer side is kept as it is."""
@@ -66,6 +69,13 @@ class KeptFaces(NamedTuple):
             room[:rows, :columns, 0] if channels == 1 else room[:rows, :columns]
             for room, (rows, columns, channels) in pairs
         ]
+
+    def hold(self, faces: Sequence[Image]) -> Booleans:
+        """Return which faces have almost the edges of one of these."""
+        kept = np.array([edges(to_grey(face), 16) for face in self.images])
+        return np.array(
+            [(kept @ edges(to_grey(face), 16)).max() > SAME_FACE for face in faces], bool
+        )
 
     def without(self, person: str) -> "KeptFaces":
         return take(self, self.people != person)

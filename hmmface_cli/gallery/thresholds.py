@@ -21,7 +21,7 @@ RATES = np.logspace(0, -14, 141)
 CAUTION = 0.8
 """A threshold that errs low lets in more strangers than one that errs high keeps out."""
 
-TAIL_PEOPLE = 8
+TAIL_PEOPLE = 10
 """The scores of fewer people do not show the shape of their tail."""
 TAIL_SCORES = 150
 

@@ -86,6 +86,12 @@ def test_a_family_has_a_threshold(orl, size):
     assert right > 0.2 and wrong < 0.05
 
 
+@pytest.mark.parametrize("preset", ["eigenfaces", "fisherfaces"])
+def test_two_people_in_a_tiny_subspace_let_few_strangers_in(orl, preset):
+    model = train(orl.take(range(10, 30)), preset, split="first:4")
+    assert named(model, orl.images[300:]).astype(bool).mean() < 0.06
+
+
 @pytest.mark.parametrize("preset", ["paper", "eigenfaces", "best"])
 def test_darkened_strangers_and_patterns_are_nobody(orl, preset):
     people, random = by_person(orl), np.random.default_rng(0)

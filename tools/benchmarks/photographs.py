@@ -129,9 +129,8 @@ def background(folder):
             grown = grown.enroll(f"new {count}", own[:5])
             if count in (1, 3, 8):
                 strangers = grown.identify([image for own in people[8:] for image in own])
-                print(
-                    f"{count} of {name}: strangers named {np.mean([bool(m.person) for m in strangers]):.1%}"
-                )
+                named = np.mean([bool(match.person) for match in strangers])
+                print(f"{count} of {name}: strangers named {named:.1%}")
         right = [
             m.person == f"new {n}"
             for n, own in enumerate(people[:8], 1)
