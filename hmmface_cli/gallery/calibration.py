@@ -129,15 +129,18 @@ def _from_held_out_people(
     trained, newcomers, own, moved = concatenate(list(parallel_map(fold_scores, folds, at_once)))
     unmoved = model.score(drawn).ravel() if drawn else None
     shift = 0 if unmoved is None else unmoved.mean() - moved.mean()
+    shift *= 0.5 if len(people) == 2 else 1  # A fit to one person is too crude to trust in full.
     strangers, by_label = np.unique(folds), np.full(len(dataset.people), np.nan)
     by_label[np.concatenate(folds)] = own + shift
     curve = tail_curve(trained, len(_among(dataset, probes, strangers)), len(strangers))
     # Large folds overstate how much the method's not knowing a person raises their scores.
     excess = (_carried_over(curve, trained, newcomers) - curve) * count / FOLDS
-    curve = curve + shift
-    if unmoved is not None and len(people) < TAIL_PEOPLE:  # Real strangers score no lower.
-        curve = np.maximum(curve, tail_curve(unmoved, DRAWN_STRANGERS, people=TAIL_PEOPLE - 1))
-    return curve, curve + excess, by_label
+    if unmoved is None or len(people) >= TAIL_PEOPLE:
+        return curve + shift, curve + shift + excess, by_label
+    # Real strangers score no lower than drawn ones. To a few people, a newcomer is as one held out.
+    least = tail_curve(unmoved, DRAWN_STRANGERS, people=TAIL_PEOPLE - 1)
+    moved_curve = np.maximum(curve + shift, least)
+    return moved_curve, np.maximum(curve, moved_curve) + excess, by_label
 
 
 def _from_drawn_strangers(

@@ -243,6 +243,10 @@ class FaceModel:
                 " framing, light or camera: strangers photographed like them would be named too."
                 " Use pictures like the model's, or train again on everybody's pictures together"
             )
+        if self.gallery.calibration:
+            faces = [Face((face,), (0, 0, 0, 0)) for face in new.values()]
+            if others := {self._named(face) for face in faces} - {None, name}:
+                _log.warning("The model took some of these pictures for %s.", min(map(str, others)))
         known = self.enrolled_images.get(name, ())
         return replace(
             self,

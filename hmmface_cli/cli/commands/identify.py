@@ -53,6 +53,9 @@ def identify(
         from hmmface_cli.reports.annotation import write_annotated  # It loads Matplotlib.
 
         write_annotated(files, matches, copies)
+        console.note(
+            f"Wrote {copies[0]}" + f" and {len(copies) - 1:,} more" * (len(copies) > 1) + "."
+        )
     if as_json:
         console.print_json(matches_document(model, files, matches))
     else:
