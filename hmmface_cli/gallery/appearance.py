@@ -42,10 +42,12 @@ class Appearance(NamedTuple):
     """The correlation with the mean face below which a picture is no face."""
     brightness: Floats
     """The lowest, the median and the highest mean grey level."""
+    box: Floats
+    """The part of a picture that the method sees, in which edges and shading are measured."""
 
     @staticmethod
-    def of(faces: Sequence[Image], labels: Integers) -> "Appearance":
-        edges, shading = _measured(faces)
+    def of(faces: Sequence[Image], labels: Integers, box: Sequence[float]) -> "Appearance":
+        edges, shading = _measured(faces, box)
         mean_face, mean_shading = edges.mean(axis=0), shading.mean(axis=0)
         people = len(np.unique(labels))
         usual = USUAL_DISTANCES * math.sqrt(1 + 1 / people)
@@ -56,7 +58,9 @@ class Appearance(NamedTuple):
             usual += (distances.mean(axis=0) - usual) * (people - 1) / people
         least = min(0.45 * np.median(_likeness(edges, mean_face)), LEAST_LIKENESS)
         brightness = np.quantile([_sample(face).mean() for face in faces], [0, 0.5, 1])
-        return Appearance(mean_face, mean_shading, usual, np.array(least), brightness)
+        return Appearance(
+            mean_face, mean_shading, usual, np.array(least), brightness, np.array(box)
+        )
 
     def compare(self, images: Sequence[Image], shading_weight: float) -> tuple[Booleans, Floats]:
         """Return whether each image's edges run roughly as a face's do, and its novelty.
@@ -64,7 +68,7 @@ class Appearance(NamedTuple):
         Novelty is the distance from the mean face, in edges or in shading, whichever is greater.
         Before that is weighted, the usual new person has 1 in each.
         """
-        edges, shading = _measured(images)
+        edges, shading = _measured(images, self.box.tolist())
         distances = _distances(edges - self.mean_face, shading - self.mean_shading)
         novelty = (distances * np.array([1, shading_weight]) / self.usual_distances).max(axis=1)
         return _likeness(edges, self.mean_face) >= self.least_likeness, novelty
@@ -94,9 +98,9 @@ def _sample(image: Image) -> Image:
     return to_grey(image[:: len(image) // 32 + 1, :: image.shape[1] // 32 + 1])
 
 
-def _measured(faces: Sequence[Image]) -> tuple[Floats, Floats]:
+def _measured(faces: Sequence[Image], box: Sequence[float]) -> tuple[Floats, Floats]:
     """Return each face's histograms of edges, and its shading."""
-    thumbnails = prepare(faces, ImageConfig(height=32, width=32))
+    thumbnails = prepare(faces, ImageConfig(box=box, height=32, width=32))
     coarse = flattened(thumbnails.reshape(-1, 8, 4, 8, 4).mean(axis=(2, 4)))
     shading = unit_length(coarse - coarse.mean(axis=1, keepdims=True))
     return orientation_histograms(thumbnails, OrientationsConfig()), shading

@@ -35,10 +35,12 @@ MAX_PEOPLE = 1000
 MAX_LEFT_OUT = 5
 TRIALS_AT_ONCE = 24
 
-LEAST_SHARE, NEWCOMERS_SHARE = 0.45, 0.52
+LEAST_SHARE, NEWCOMERS_SHARE = 0.45, 0.55
 """Of the floor of a trained person and of a newcomer, where real strangers have been seen."""
 LONE_SHARE = 0.8
 """Where they have not, and drawn faces stand in."""
+UNTRAINED_SPREAD = 0.25
+"""How much wider newcomers' scores are taken to spread, where too few people show it."""
 DRAWN_STRANGERS = 24
 SECOND_PICTURE = 0.85
 """How far from a drawn face's score to an only picture's own a second picture is taken to reach."""
@@ -140,7 +142,8 @@ def _from_held_out_people(
     # Real strangers score no lower than drawn ones. To a few people, a newcomer is as one held out.
     least = tail_curve(unmoved, DRAWN_STRANGERS, people=TAIL_PEOPLE - 1)
     moved_curve = np.maximum(curve + shift, least)
-    return moved_curve, np.maximum(curve, moved_curve) + excess, by_label
+    widened = curve + UNTRAINED_SPREAD * np.maximum(curve - np.median(trained), 0)
+    return moved_curve, np.maximum(widened, moved_curve) + excess, by_label
 
 
 def _from_drawn_strangers(

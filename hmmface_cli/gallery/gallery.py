@@ -75,7 +75,7 @@ class Gallery:
         calibration, floors, appearance = None, Floors.unknown(len(model.people)), None
         if not closed_set:
             calibration, floors = calibrate(model, cache, dataset, split, jobs)
-            appearance = _appearance(dataset, split)
+            appearance = _appearance(recognizer, dataset, split)
         # A background that holds nobody who could be forgotten is never needed again.
         kept = np.sort(split.gallery) if len(newcomers) == len(model.people) else used
         roles = BACKGROUND * np.isin(kept, split.background) + GALLERY * np.isin(
@@ -134,8 +134,11 @@ class Gallery:
         )
 
     def can_judge(self, faces: Sequence[Image]) -> bool:
-        """Return whether a threshold could tell the person in these faces from strangers."""
-        return self._novelty(faces) < FOREIGN
+        """Return whether a threshold could tell the person in these faces from strangers.
+
+        A background of other people is there to vouch for every camera, so floors alone serve.
+        """
+        return len(self.newcomers) == len(self.people) or self._novelty(faces) < FOREIGN
 
     def are_blank(self, images: Sequence[Image]) -> Booleans:
         """Return whether each image shows nothing like the training faces."""
@@ -187,7 +190,7 @@ class Gallery:
             elif recognizer.learns:
                 return self._retrained(recognizer, faces, jobs)
             elif appearance:
-                appearance = _appearance(*faces.with_roles().for_training())
+                appearance = _appearance(recognizer, *faces.with_roles().for_training())
         floors = take(self.floors, np.arange(len(self.people)) != index)
         newcomers = self.newcomers - {person}
         return Gallery(
@@ -246,7 +249,9 @@ class Gallery:
         return floors
 
 
-def _appearance(dataset: Dataset, split: Split) -> Appearance:
+def _appearance(recognizer: AnyRecognizer, dataset: Dataset, split: Split) -> Appearance:
     like_probes = dataset.in_modality(split.background, PROBE)
     sample = like_probes[evenly_spaced(len(like_probes), APPEARANCE_SAMPLE)]
-    return Appearance.of(dataset.take(sample).images, dataset.labels[sample])
+    return Appearance.of(
+        dataset.take(sample).images, dataset.labels[sample], recognizer.config.image.box
+    )

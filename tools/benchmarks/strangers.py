@@ -8,6 +8,7 @@ other: people from another database are enrolled, and the rest of it are the str
 junk: the probes are darkened strangers, gratings, noise and scenery.
 """
 
+import logging
 import os
 import sys
 from collections import defaultdict
@@ -147,6 +148,7 @@ def print_table(headings, cases, measure, draws):
 
 
 def main(table, *chosen):
+    logging.disable()
     if table == "same":
         cases = [case for case in SAME_SOURCE if case[0] in chosen or not chosen]
         print_table(["Preset", "Database", "People", "Images"], cases, same_source, DRAWS)
