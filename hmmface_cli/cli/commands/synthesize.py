@@ -29,7 +29,7 @@ def synthesize_command(
     force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
-    """Save faces as they would look in the other modality, or their shapes as meshes.
+    """Save faces in the other modality, or their shapes.
 
     Give images of the probes' modality, or of the gallery's if the model has towards=probe.
     """
