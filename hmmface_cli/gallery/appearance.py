@@ -26,6 +26,9 @@ LEAST_LIKENESS = 0.3
 USUAL_DISTANCES = np.array([2.2, 0.6])
 """In edges and in shading, from a face to the mean of many, in the databases that we measured."""
 
+FEW_PEOPLE = 10
+"""Fewer may all be shaded alike by chance, so their shading is given more room."""
+
 EXPOSURE_MARGIN = 1.03
 """How many times darker or brighter than every training face a probe may be, and stay as it is."""
 
@@ -56,6 +59,7 @@ class Appearance(NamedTuple):
             others = 1 - np.bincount(labels)[labels] / len(labels)
             distances = _distances(edges - mean_face, shading - mean_shading) / others[:, None]
             usual += (distances.mean(axis=0) - usual) * (people - 1) / people
+        usual[1] *= 1.25 if people < FEW_PEOPLE else 1
         least = min(0.45 * np.median(_likeness(edges, mean_face)), LEAST_LIKENESS)
         brightness = np.quantile([_sample(face).mean() for face in faces], [0, 0.5, 1])
         return Appearance(

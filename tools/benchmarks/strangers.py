@@ -158,7 +158,8 @@ def main(table, *chosen):
         ]
         print_table(["Preset", "Trained on", "Enrolled from"], cases, other_source, DRAWS // 2)
     else:
-        print_table(["Preset"], [(preset,) for preset in chosen or presets()], junk, DRAWS // 5)
+        cases = [(preset,) for preset in chosen or presets() if preset != "cross-shape"]
+        print_table(["Preset"], cases, junk, DRAWS // 5)
 
 
 if __name__ == "__main__":
