@@ -12,7 +12,7 @@ from hmmface_cli.core.executor import ALL_CORES
 
 EXAMPLES = """\b
 Examples:
-  hmmface compare --db orl --db yale -c paper -c eigenfaces --split random:5x20
+  hmmface compare --db orl --db yale -c paper -c lbph --split random:5x20
   hmmface compare --db orl -c paper -c "paper model.states=5"
 """
 
