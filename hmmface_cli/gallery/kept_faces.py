@@ -61,6 +61,9 @@ class KeptFaces(NamedTuple):
         kinds = "".join(array.dtype.kind for array in self).replace("u", "i")
         if kinds != "iiUii" or {array.shape for array in self[2:]} != {(count,)}:
             raise ValueError("the faces do not match their labels")
+        known = np.isin(self.roles, range(4)) & np.isin(self.modalities, (0, 1))
+        if not known.all():
+            raise ValueError("a face has an impossible role or modality")
 
     @property
     def images(self) -> list[Image]:

@@ -251,7 +251,7 @@ def _check(gallery: Gallery, to_change: bool) -> None:
         return
     probe = [np.random.default_rng(0).integers(256, size=(32, 32), dtype=np.uint8)]
     with np.errstate(all="ignore"):
-        gallery = gallery.enroll("", probe) if to_change else gallery
+        gallery = gallery.enroll("", probe * 2) if to_change else gallery
         numbers = [gallery.score(probe)[0]]
         if gallery.calibration:
             numbers.append(gallery.thresholds())

@@ -109,7 +109,7 @@ class AdaptedRecognizer(Recognizer[AdaptedConfig, Shared, Residuals]):
         Those hold how each person's own pictures differ, and cannot be told apart by person.
         """
         axes, people = shared.nuisance, shared.cohort.people(templates)
-        undoing = np.linalg.inv(np.eye(len(axes), dtype=np.float32) - axes @ axes.T)
+        undoing = np.linalg.pinv(np.eye(len(axes), dtype=np.float32) - axes @ axes.T)
         people = unit_length(people + people @ axes.T @ undoing @ axes)
         rest = people[~forgotten]
         cohort = Cohort.of(rest[evenly_spaced(len(rest), self.config.scoring.cohort)])
