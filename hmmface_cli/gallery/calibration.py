@@ -139,7 +139,8 @@ def _from_held_out_people(
     excess = (_carried_over(curve, trained, newcomers) - curve) * count / FOLDS
     if unmoved is None or len(people) >= TAIL_PEOPLE:
         return curve + shift, curve + shift + excess, by_label
-    # Real strangers score no lower than drawn ones. To a few people, a newcomer is as one held out.
+    # With few people, the drawn faces' curve is a lower bound. Newcomers keep the unshifted curve,
+    # widened, since the method has not learnt from them either.
     least = tail_curve(unmoved, DRAWN_STRANGERS, people=TAIL_PEOPLE - 1)
     moved_curve = np.maximum(curve + shift, least)
     widened = curve + UNTRAINED_SPREAD * np.maximum(curve - np.median(trained), 0)

@@ -237,20 +237,19 @@ class FaceModel:
         new, thumbnails = self._new_faces(name, sources)
         if not new:
             return self
-        if not self.gallery.can_judge(list(new.values())):
+        faces = list(new.values())
+        if not self.gallery.can_judge(faces):
             raise InputError(
                 f"the pictures of {name} differ too much from the model's training pictures, in"
                 " framing, light or camera: strangers photographed like them would be named too."
                 " Use pictures like the model's, or train again on everybody's pictures together"
             )
-        if self.gallery.calibration:
-            faces = [Face((face,), (0, 0, 0, 0)) for face in new.values()]
-            if others := {self._named(face) for face in faces} - {None, name}:
-                _log.warning("The model took some of these pictures for %s.", min(map(str, others)))
+        if others := self._others_named(name, self.gallery.score(faces)):
+            _log.warning("The model took some of these pictures for %s.", min(others))
         known = self.enrolled_images.get(name, ())
         return replace(
             self,
-            gallery=self.gallery.enroll(name, list(new.values())),
+            gallery=self.gallery.enroll(name, faces),
             enrolled_images={**self.enrolled_images, name: (*known, *new)},
             thumbnails={**self.thumbnails, **thumbnails},
             changes=self.changes + 1,
@@ -391,8 +390,7 @@ class FaceModel:
         if not faces or (not faces[0].detected and are_blank(faces[0].images).any()):
             raise InputError(f"{label} shows no face")
         if len(faces) > 1:
-            nearest = None if self.gallery.calibration is None else self._named(faces[0])
-            if not has_main_face(faces) or nearest not in (None, name):
+            if not has_main_face(faces) or self._others_named(name, self._scores(faces[:1])):
                 raise InputError(
                     f"{label} shows {len(faces)} faces, and it is not clear which is {name}'s;"
                     " crop it, or leave it out"
@@ -402,10 +400,13 @@ class FaceModel:
             )
         return faces[0]
 
-    def _named(self, face: Face) -> str | None:
-        return self._match(
-            face, self._scores([face])[0], False, self.gallery.thresholds(), 1
-        ).person
+    def _others_named(self, name: str, scores: Floats) -> set[str]:
+        """Return whom, apart from `name`, the default thresholds see in (faces, people) scores."""
+        if self.gallery.calibration is None:
+            return set()
+        best = scores.argmax(axis=1)
+        named = best[scores.max(axis=1) > self.gallery.thresholds()[best]]
+        return {self.people[index] for index in named} - {name}
 
 
 def _all(digests: Mapping[str, tuple[str, ...]]) -> Counter[str]:
